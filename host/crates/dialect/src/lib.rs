@@ -1,0 +1,1 @@
+//! Dialect files: what each operation is.

@@ -1,0 +1,1 @@
+//! Seeded random programs for testing passes.

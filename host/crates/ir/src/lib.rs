@@ -1,0 +1,1 @@
+//! IR storage, edits and the verifier.

@@ -1,0 +1,1 @@
+//! A compiler framework whose passes are plugins.

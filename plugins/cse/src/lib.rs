@@ -1,0 +1,1 @@
+//! Merges operations that compute the same value.

@@ -1,0 +1,1 @@
+//! The binary boundary between the dynpass host and its plugins.

@@ -1,0 +1,1 @@
+//! The read-only view of the IR that the dynpass host and its plugins share.

@@ -1,0 +1,1 @@
+//! Write dynpass passes in safe Rust.

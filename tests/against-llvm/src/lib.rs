@@ -1,0 +1,1 @@
+//! Conformance and benchmarks against LLVM 22.
