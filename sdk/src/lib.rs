@@ -1,1 +1,3 @@
 //! Write dynpass passes in safe Rust.
+
+pub mod sets;
