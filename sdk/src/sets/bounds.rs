@@ -103,7 +103,7 @@ impl Set {
         };
         let budget = &mut Budget::new();
         let Some((bounds, exact)) = self.outer_range(expr, budget) else {
-            return Range::Within { min: Extreme::Unknown, max: Extreme::Unknown };
+            return Range::Within { min: self.search_extreme(expr, 1), max: self.search_extreme(expr, -1) };
         };
         let min = bounds.lower.iter().filter_map(Expr::as_constant).max();
         let max = bounds.upper.iter().filter_map(Expr::as_constant).min();
@@ -140,16 +140,30 @@ impl Set {
         (0..=u32::MAX).rev().map(Var).find(|var| used.binary_search(var).is_err())
     }
 
+    /// The emptiness of the part of this set where `expr` is at `edge`, or further from `inward`.
+    fn reaching(&self, expr: &Expr, edge: i64, inward: i64, budget: &mut Budget) -> Emptiness {
+        match Expr::from(edge).minus(expr).and_then(|depth| depth.times(inward)) {
+            Ok(depth) => {
+                emptiness(self.constraints().iter().chain([&Constraint::NonNegative(depth)]), budget)
+            }
+            Err(_) => Emptiness::Unknown,
+        }
+    }
+
+    /// Finds an extreme by emptiness tests alone, which can branch where a projection drowns in rows.
+    fn search_extreme(&self, expr: &Expr, inward: i64) -> Extreme {
+        let budget = &mut Budget::new();
+        let mut edges = [8, 16, 32].into_iter().map(|bits| -inward << bits);
+        let bound = edges.find(|&edge| self.reaching(expr, edge, inward, budget) == Emptiness::Empty);
+        bound.map_or(Extreme::Unknown, |bound| self.tighten(expr, bound, inward, budget))
+    }
+
     /// Moves a valid `bound` `inward` (1 or -1) until a point reaches it: by doubling steps, then by halving ones.
     fn tighten(&self, expr: &Expr, mut bound: i64, inward: i64, budget: &mut Budget) -> Extreme {
         let (mut step, mut overshot) = (1i64, false);
         loop {
             let probe = bound.checked_add(inward * (step - 1)).and_then(|edge| {
-                let reach = Constraint::NonNegative(Expr::from(edge).minus(expr).ok()?.times(inward).ok()?);
-                Some((
-                    emptiness(self.constraints().iter().chain([&reach]), budget),
-                    edge.checked_add(inward)?,
-                ))
+                Some((self.reaching(expr, edge, inward, budget), edge.checked_add(inward)?))
             });
             match probe {
                 Some((Emptiness::NonEmpty, _)) if step == 1 => return Extreme::Exact(bound),

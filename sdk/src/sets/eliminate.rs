@@ -19,6 +19,8 @@ pub(super) struct Choice {
     pub column: usize,
     /// Whether both shadows hold the same points.
     pub exact: bool,
+    /// How many rows its shadow has.
+    pub rows: usize,
 }
 
 /// The bounds on one side of a variable.
@@ -90,15 +92,16 @@ impl System {
             (lower.steepest.min(upper.steepest).max(1), lower.count * upper.count)
         };
         let Some(cheapest) = used.clone().min_by_key(|&column| cost(column)) else { return Ok(None) };
+        let choice = |column, exact| Ok(Some(Choice { column, exact, rows: cost(column).1 }));
         if cost(cheapest).0 == 1 {
-            return Ok(Some(Choice { column: cheapest, exact: true }));
+            return choice(cheapest, true);
         }
         for column in used {
             if self.inexact_pairs(column, budget)?.next().is_none() {
-                return Ok(Some(Choice { column, exact: true }));
+                return choice(column, true);
             }
         }
-        Ok(Some(Choice { column: cheapest, exact: false }))
+        choice(cheapest, false)
     }
 
     /// The pairs of bounds on `column` whose two shadows may differ.

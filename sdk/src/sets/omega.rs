@@ -6,6 +6,9 @@ use super::eliminate::{Shadow, plane_count};
 use super::system::{Budget, Halt, Slab, System, reduce_equality};
 use super::{Constraint, Set};
 
+/// About how many new rows cost as much as solving one more plane.
+const ROWS_PER_PLANE: usize = 8;
+
 /// Whether a set holds a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -63,11 +66,16 @@ fn find_point(mut system: System, budget: &mut Budget) -> Result<(), Halt> {
         if system.equalities.len() > 0 {
             continue;
         }
-        match system.choose(|_| true, budget)? {
-            None => return Ok(()),
-            Some(choice) if choice.exact => system.cast_shadow(choice.column, Shadow::Real, budget)?,
-            Some(choice) => return split_cases(&system, choice.column, thinnest, budget),
+        let Some(choice) = system.choose(|_| true, budget)? else { return Ok(()) };
+        // Shadows of shadows multiply rows, so a few planes are cheaper than one large shadow.
+        let is_cheaper = |slab: &&Slab| slab.values < (choice.rows / ROWS_PER_PLANE) as i64;
+        if let Some(slab) = thinnest.as_ref().filter(is_cheaper) {
+            return search_planes(&system, std::slice::from_ref(slab), budget);
         }
+        if !choice.exact {
+            return split_cases(&system, choice.column, thinnest, budget);
+        }
+        system.cast_shadow(choice.column, Shadow::Real, budget)?;
     }
 }
 
@@ -83,16 +91,23 @@ fn split_cases(
         cast.cast_shadow(column, shadow, budget)?;
         find_point(cast, budget)
     };
-    let Err(mut outcome) = in_shadow(Shadow::Dark) else { return Ok(()) };
+    let Err(dark) = in_shadow(Shadow::Dark) else { return Ok(()) };
     if in_shadow(Shadow::Real) == Err(Halt::Empty) {
         return Err(Halt::Empty);
     }
-    let mut slabs = system.splinters(column);
-    if let Some(slab) = thinnest.filter(|slab| slab.values <= plane_count(&slabs)) {
+    let splinters = system.splinters(column);
+    match thinnest.filter(|slab| slab.values <= plane_count(&splinters)) {
         // This slab holds the whole system, the dark shadow's points included.
-        (slabs, outcome) = (vec![slab], Halt::Empty);
+        Some(slab) => search_planes(system, &[slab], budget),
+        None => search_planes(system, &splinters, budget)
+            .map_err(|halt| if halt == Halt::Empty { dark } else { halt }),
     }
-    for plane in system.planes(&slabs) {
+}
+
+/// Succeeds if the system has a solution within one of `slabs`.
+fn search_planes(system: &System, slabs: &[Slab], budget: &mut Budget) -> Result<(), Halt> {
+    let mut outcome = Halt::Empty;
+    for plane in system.planes(slabs) {
         budget.spend(system.cells())?;
         match plane.and_then(|plane| find_point(plane, budget)) {
             Ok(()) => return Ok(()),

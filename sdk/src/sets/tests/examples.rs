@@ -123,3 +123,17 @@ fn too_much_work_is_unknown() {
     assert!(matches!(set.project(&[I]), Approximation::Superset(_)));
     assert_eq!(span(0, I, 2).is_covered_by([&set], &[I]), Verdict::Unknown);
 }
+
+#[test]
+fn a_range_is_found_where_projection_makes_too_many_rows() {
+    let half = |expr: Expr| expr.floor_div(2).unwrap();
+    let mut set = span(-3, I, 4).intersection(&span(-3, J, 4)).intersection(&span(-3, N, 4));
+    let skews = [
+        Ok(half(linear([(J, 1), (N, 1)], 0))),
+        linear([(I, -2), (J, 1)], 1).plus_multiple(&half(linear([(I, -1), (N, 1)], 1)), -2),
+        linear([(I, 1), (J, 1), (N, -1)], 0).plus(&half(linear([(J, -1)], 1))),
+    ];
+    set.extend(skews.map(|expr| Constraint::NonNegative(expr.unwrap())));
+    let expr = half(linear([(I, -1)], 1)).plus(&I.into()).unwrap();
+    assert_eq!(set.range(&expr), Range::Within { min: Extreme::Exact(-1), max: Extreme::Exact(2) });
+}
