@@ -1,0 +1,171 @@
+//! What is measured, and the target of each row.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use dynpass_against_llvm::{Tools, files, project_path, read};
+
+#[derive(Clone, Copy)]
+pub enum Input {
+    /// The workload of the row's name, at this size.
+    Workload(usize),
+    /// An awkward shape of MLIR, at this size.
+    Shape(fn(usize) -> String, usize),
+    TenLines,
+    /// clang's `-O2 -g` output for a C++ file.
+    Cpp,
+    /// Each file of the corpus's `models`.
+    Models,
+}
+
+pub struct Row {
+    pub name: &'static str,
+    pub input: Input,
+    pub passes: &'static str,
+    /// The command of LLVM that does the same job, which also tells the format.
+    pub against: &'static [&'static str],
+    /// How many times as fast as LLVM we must be.
+    pub faster: f64,
+    /// How many times as much memory LLVM must use.
+    pub leaner: Option<f64>,
+}
+
+const fn row(
+    name: &'static str,
+    input: Input,
+    passes: &'static str,
+    against: &'static [&'static str],
+    faster: f64,
+    leaner: Option<f64>,
+) -> Row {
+    Row { name, input, passes, against, faster, leaner }
+}
+
+const CSE: &[&str] = &["mlir-opt", "--cse"];
+const FUSION: &[&str] = &["mlir-opt", "--affine-loop-fusion"];
+const CHECK_USES: &[&str] = &["mlir-opt", "--transform-dialect-check-uses"];
+const ADCE: &[&str] = &["opt", "-S", "-passes=adce"];
+const ARC: &[&str] = &["opt", "-S", "-passes=objc-arc"];
+
+pub const SPEED: [Row; 10] = [
+    row("cse-wide", Input::Workload(2000), "cse", CSE, 8.0, Some(3.0)),
+    row("cse-loads", Input::Workload(10_000), "cse", CSE, 50.0, Some(3.0)),
+    row("fusion-wide", Input::Workload(500), "fusion", FUSION, 8.0, Some(3.0)),
+    row("fusion-chain", Input::Workload(400), "fusion", FUSION, 8.0, Some(3.0)),
+    row("memfree-script", Input::Workload(10_000), "memfree", CHECK_USES, 30.0, Some(3.0)),
+    row("reachability-ll", Input::Workload(2000), "reachability", ADCE, 3.0, Some(2.0)),
+    row("arc-wide", Input::Workload(2000), "arc", ARC, 5.0, Some(2.0)),
+    row("ten-lines", Input::TenLines, "memfree,fusion,cse,arc,reachability", CSE, 4.0, Some(5.0)),
+    row("clang-cpp", Input::Cpp, "reachability", ADCE, 2.0, None),
+    row("models", Input::Models, "cse", CSE, 2.0, None),
+];
+
+const fn shape(name: &'static str, make: fn(usize) -> String, size: usize) -> Row {
+    row(name, Input::Shape(make, size), "cse,reachability", CSE, 0.0, None)
+}
+
+/// Rows that are measured for growth alone.
+const GROWTH_ONLY: [Row; 7] = [
+    row("arc-deep", Input::Workload(5000), "arc", ARC, 0.0, None),
+    shape("long-function", long_function, 1_000_000),
+    shape("block-chain", block_chain, 100_000),
+    shape("wide-switch", wide_switch, 50_000),
+    shape("many-uses", many_uses, 1_000_000),
+    shape("many-functions", many_functions, 100_000),
+    shape("large-constant", large_constant, 200_000_000),
+];
+
+/// The rows that have a size.
+pub fn scalable() -> impl Iterator<Item = Row> {
+    SPEED.into_iter().chain(GROWTH_ONLY).filter(|row| row.size(1).is_some())
+}
+
+impl Row {
+    pub fn size(&self, divisor: usize) -> Option<usize> {
+        match self.input {
+            Input::Workload(size) | Input::Shape(_, size) => Some((size / divisor).max(1)),
+            _ => None,
+        }
+    }
+
+    pub fn label(&self, divisor: usize) -> String {
+        self.size(divisor).map_or(self.name.to_owned(), |size| format!("{} {size}", self.name))
+    }
+
+    pub fn extension(&self) -> &'static str {
+        if self.against[0] == "opt" { "ll" } else { "mlir" }
+    }
+
+    /// The text of each of the row's files.
+    pub fn texts(&self, tools: &Tools, corpus: Option<&Path>, divisor: usize) -> Result<Vec<String>> {
+        let size = self.size(divisor).unwrap_or_default();
+        Ok(vec![match self.input {
+            Input::Workload(_) => tools.workload(self.name, size)?,
+            Input::Shape(make, _) => make(size),
+            Input::TenLines => long_function(7),
+            Input::Cpp => {
+                let source = read(&project_path("tests/against-llvm/sources/library.cpp"))?;
+                tools.clang("c++", &["-std=c++20", "-O2", "-g"], &source)?
+            }
+            Input::Models => {
+                let models = corpus.context("no corpus")?.join("models");
+                return files(&models, &["mlir"])?.iter().map(|path| read(path)).collect();
+            }
+        }])
+    }
+}
+
+/// `count` pieces of text between a start and an end. A piece is given its number and the next.
+fn repeated(start: &str, count: usize, piece: impl Fn(usize, usize) -> String, end: &str) -> String {
+    (0..count).fold(start.to_owned(), |text, n| text + &piece(n, n + 1)) + end + "\n"
+}
+
+const START: &str = "func.func @f(%v0: i32) -> i32 {\n";
+
+fn returning(number: usize) -> String {
+    format!("  return %v{number} : i32\n}}")
+}
+
+fn long_function(size: usize) -> String {
+    let piece = |n, next| format!("  %v{next} = arith.addi %v{n}, %v{} : i32\n", n / 2);
+    repeated(START, size, piece, &returning(size))
+}
+
+fn many_uses(size: usize) -> String {
+    repeated(START, size, |n, next| format!("  %v{next} = arith.muli %v{n}, %v0 : i32\n"), &returning(size))
+}
+
+fn block_chain(size: usize) -> String {
+    let piece = |n, next| {
+        format!(
+            "  %s{n} = arith.addi %v{n}, %v0 : i32\n  cf.br ^b{next}(%s{n} : i32)\n^b{next}(%v{next}: i32):\n"
+        )
+    };
+    repeated(START, size, piece, &returning(size))
+}
+
+fn wide_switch(size: usize) -> String {
+    let start = format!("{START}  cf.switch %v0 : i32, [\n    default: ^join(%v0 : i32)");
+    let switch = repeated(&start, size, |n, _| format!(",\n    {n}: ^b{n}"), "\n  ]");
+    let piece = |n, _| format!("^b{n}:\n  %c{n} = arith.constant {n} : i32\n  cf.br ^join(%c{n} : i32)\n");
+    repeated(&switch, size, piece, &format!("^join(%v1: i32):\n{}", returning(1)))
+}
+
+/// Each private function is kept alive by the next one.
+fn many_functions(size: usize) -> String {
+    let caller = |header: String, callee| {
+        format!(
+            "func.func {header}(%v0: i32) -> i32 {{\n  %v1 = call @f{callee}(%v0) : (i32) -> i32\n{}\n",
+            returning(1)
+        )
+    };
+    let start = "func.func private @f0(i32) -> i32\n";
+    repeated(start, size, |n, next| caller(format!("private @f{next}"), n), &caller("@f".to_owned(), size))
+}
+
+/// `size` bytes of hexadecimal digits.
+fn large_constant(size: usize) -> String {
+    let pairs = size.div_ceil(16);
+    let digits = "0123456789ABCDEF".repeat(pairs);
+    format!("memref.global constant @data : memref<{}xi32> = dense<\"0x{digits}\">\n", pairs * 2)
+}

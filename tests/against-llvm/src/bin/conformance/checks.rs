@@ -1,0 +1,98 @@
+//! The table of checks.
+
+use dynpass_generate::Family;
+
+use crate::samples::Source::{self, Cases, Clang, Corpus, Csmith, Generated, ObjectiveC, Rustc, Workload};
+use crate::size::{self, Measure};
+use crate::trial::Judge;
+use crate::{behaviour, diagnostics, same_module};
+
+pub struct Check {
+    pub name: &'static str,
+    /// The share of judged inputs that must pass. A fault fails the check whatever the share.
+    pub percent: usize,
+    pub source: Source,
+    pub judge: Judge,
+}
+
+const fn check(name: &'static str, percent: usize, source: Source, judge: Judge) -> Check {
+    Check { name, percent, source, judge }
+}
+
+const fn mlir(prefix: &'static str) -> Source {
+    Corpus { prefix, extension: "mlir" }
+}
+
+const fn llvm(prefix: &'static str) -> Source {
+    Corpus { prefix, extension: "ll" }
+}
+
+const FUSION_MODES: [&str; 6] = [
+    "fusion",
+    "fusion{maximal=true}",
+    "fusion{mode=producer}",
+    "fusion{mode=producer,maximal=true}",
+    "fusion{mode=sibling}",
+    "fusion{mode=sibling,maximal=true}",
+];
+
+/// Counts are `[by default, with --full]`.
+pub const CHECKS: &[Check] = &[
+    check("module-cases", 100, Cases(""), same_module::as_written),
+    check("module-general", 100, Generated(Family::General, [50, 500]), same_module::in_every_form),
+    check("module-loops", 100, Generated(Family::Loops, [50, 500]), same_module::in_every_form),
+    check("module-clang", 100, Clang, same_module::as_written),
+    check("module-rustc", 100, Rustc([2, u32::MAX]), same_module::as_written),
+    check("module-polybench", 100, mlir("polybench/"), same_module::as_written),
+    check("module-models", 100, mlir("models/"), same_module::as_written),
+    check("module-syntax", 95, mlir("syntax/"), same_module::as_written),
+    check("module-memfree", 95, mlir("memfree/"), same_module::as_written),
+    check("module-ll", 100, llvm(""), same_module::as_written),
+    check("module-generic-models", 100, mlir("models/"), same_module::generic),
+    check("module-generic-syntax", 100, mlir("syntax/"), same_module::generic),
+    check("module-locations", 100, mlir(""), same_module::where_locations_are_written),
+    check("behaviour-cases-cse", 100, Cases("cse-"), behaviour::case),
+    check("behaviour-cases-reachability", 100, Cases("reachability-"), behaviour::case),
+    check("behaviour-cases-fusion", 100, Cases("fusion-"), behaviour::case),
+    check("behaviour-cases-arc", 100, Cases("arc-"), behaviour::case),
+    check("behaviour-general-cse", 100, Generated(Family::General, [200, 1000]), |trial| {
+        behaviour::unchanged_by(trial, &["cse"])
+    }),
+    check("behaviour-general-reachability", 100, Generated(Family::General, [200, 1000]), |trial| {
+        behaviour::unchanged_by(trial, &["reachability", "reachability{scope=local}", "cse,reachability"])
+    }),
+    check("behaviour-loops-fusion", 100, Generated(Family::Loops, [100, 500]), |trial| {
+        behaviour::unchanged_by(trial, &FUSION_MODES)
+    }),
+    check("behaviour-loops-reachability", 100, Generated(Family::Loops, [100, 500]), |trial| {
+        behaviour::unchanged_by(trial, &["reachability", "fusion,cse,reachability"])
+    }),
+    check("behaviour-arc", 100, Generated(Family::Arc, [400, 1000]), |trial| {
+        behaviour::unchanged_by(trial, &["arc", "cse,reachability"])
+    }),
+    check("behaviour-csmith", 100, Csmith([20, 200]), |trial| {
+        behaviour::unchanged_by(trial, &["cse,reachability"])
+    }),
+    check("exec-csmith", 95, Csmith([20, 100]), behaviour::interpreted),
+    check("small-cse", 100, mlir("cse/"), size::cse),
+    check("small-cse-models", 100, mlir("models/"), size::cse),
+    check("small-reachability", 90, llvm("reachability/"), size::reachability),
+    check("small-arc", 80, llvm("arc/"), size::arc),
+    check("small-arc-objc", 100, ObjectiveC, size::arc),
+    check("small-arc-wide", 100, Workload("arc-wide", 2000), |trial| {
+        size::at_most(trial, "arc", Measure::ArcCalls, 16_000)
+    }),
+    check("small-arc-deep", 100, Workload("arc-deep", 500), |trial| {
+        size::at_most(trial, "arc", Measure::ArcCalls, 128)
+    }),
+    check("small-fusion", 85, mlir("fusion/loop"), size::fusion),
+    check("small-fusion-polybench", 100, mlir("polybench/"), size::fusion_where_mlir_is_right),
+    check("small-fusion-chain", 100, Workload("fusion-chain", 400), |trial| {
+        size::at_most(trial, "fusion", Measure::Loops, 2)
+    }),
+    check("memfree-cases", 100, Cases("memfree-"), diagnostics::as_expected),
+    check("memfree-expected", 100, mlir("memfree/check-use-after-free"), diagnostics::as_expected),
+    check("memfree-scripts", 100, mlir("memfree/"), diagnostics::all_of_mlirs),
+    check("memfree-workload", 100, Workload("memfree-script", 1000), diagnostics::all_of_mlirs),
+    check("memfree-clang", 100, llvm("clang/"), diagnostics::none),
+];
