@@ -4,7 +4,9 @@ use std::ffi::c_void;
 
 use abi_stable::StableAbi;
 
-use crate::{BlockId, NodeId, NodeKey, NodeRecord, OpDescription, OpId, RegionId, Slice, Tables, Text, ValueId};
+use crate::{
+    BlockId, NodeId, NodeKey, NodeRecord, OpDescription, OpId, RegionId, Slice, Tables, Text, ValueId,
+};
 
 /// A function, or the top level of the module, as lent to one callback. Opaque.
 ///
@@ -138,8 +140,13 @@ pub struct HostLevel1 {
     pub create_op: unsafe extern "C" fn(unit: *mut Unit, spec: *const OpSpec, place: Place) -> OpId,
     /// Copies operations (`OpId`s) of `source`, which may be `unit`, with all that they hold, and returns
     /// the copies. Uses of values from outside follow `mapping` (`Replacement`s).
-    pub clone_ops:
-        unsafe extern "C" fn(unit: *mut Unit, source: *mut Unit, ops: Slice, mapping: Slice, place: Place) -> Slice,
+    pub clone_ops: unsafe extern "C" fn(
+        unit: *mut Unit,
+        source: *mut Unit,
+        ops: Slice,
+        mapping: Slice,
+        place: Place,
+    ) -> Slice,
     /// Moves operations (`OpId`s), in the order given.
     pub move_ops: unsafe extern "C" fn(unit: *mut Unit, ops: Slice, place: Place) -> bool,
     /// Erases operations (`OpId`s) with all that they hold. Those already erased are passed over.
@@ -162,7 +169,8 @@ pub struct HostLevel1 {
     /// Inserts a result at `index`.
     pub add_result: unsafe extern "C" fn(unit: *mut Unit, op: OpId, index: u32, type_id: NodeId) -> ValueId,
     /// Inserts a block argument at `index`.
-    pub add_argument: unsafe extern "C" fn(unit: *mut Unit, block: BlockId, index: u32, type_id: NodeId) -> ValueId,
+    pub add_argument:
+        unsafe extern "C" fn(unit: *mut Unit, block: BlockId, index: u32, type_id: NodeId) -> ValueId,
     /// The `VALUE_CONSTANT` of this type and attribute. Only LLVM IR has such values.
     pub constant: unsafe extern "C" fn(unit: *mut Unit, type_id: NodeId, attribute: NodeId) -> ValueId,
     /// Removes results and block arguments (`ValueId`s) from their owners.
@@ -175,10 +183,16 @@ pub struct HostLevel1 {
     /// Creates an empty block before `before`, or at the region's end for `NONE`.
     pub create_block: unsafe extern "C" fn(unit: *mut Unit, region: RegionId, before: BlockId) -> BlockId,
     /// Copies the blocks of a region of `source` to the end of `to`, as `clone_ops` copies operations.
-    pub clone_region:
-        unsafe extern "C" fn(unit: *mut Unit, source: *mut Unit, from: RegionId, mapping: Slice, to: RegionId) -> bool,
+    pub clone_region: unsafe extern "C" fn(
+        unit: *mut Unit,
+        source: *mut Unit,
+        from: RegionId,
+        mapping: Slice,
+        to: RegionId,
+    ) -> bool,
     /// Moves a block before `before`, or to the region's end for `NONE`.
-    pub move_block: unsafe extern "C" fn(unit: *mut Unit, block: BlockId, region: RegionId, before: BlockId) -> bool,
+    pub move_block:
+        unsafe extern "C" fn(unit: *mut Unit, block: BlockId, region: RegionId, before: BlockId) -> bool,
     /// Erases blocks (`BlockId`s) with all that they hold. Those already erased are passed over.
     pub erase_blocks: unsafe extern "C" fn(unit: *mut Unit, blocks: Slice) -> bool,
     /// Names a block, as `set_value_name` names a value.
@@ -187,7 +201,8 @@ pub struct HostLevel1 {
     /// Reports a message of a `SEVERITY_` at an operation.
     pub emit: unsafe extern "C" fn(unit: *mut Unit, severity: u32, op: OpId, message: Text) -> bool,
     /// Reports a message at the definition of a value.
-    pub emit_at_value: unsafe extern "C" fn(unit: *mut Unit, severity: u32, value: ValueId, message: Text) -> bool,
+    pub emit_at_value:
+        unsafe extern "C" fn(unit: *mut Unit, severity: u32, value: ValueId, message: Text) -> bool,
     /// Whether anyone will see messages of this severity, so that a pass can skip composing them.
     pub is_heard: unsafe extern "C" fn(unit: *mut Unit, severity: u32) -> bool,
     /// Adds to a named counter of the pass.

@@ -25,7 +25,8 @@ pub type LayoutHeader = AbiHeaderRef;
 #[sabi(kind(Prefix(prefix_ref = LevelsRef, prefix_fields = LevelsPrefix)))]
 pub struct Levels {
     #[sabi(last_prefix_field)]
-    pub level1: extern "C" fn(&HostLevel1, &PluginDescriptor, &PassDescriptor, &OptionDescriptor, &OptionValue),
+    pub level1:
+        extern "C" fn(&HostLevel1, &PluginDescriptor, &PassDescriptor, &OptionDescriptor, &OptionValue),
 }
 
 impl RootModule for LevelsRef {
@@ -37,7 +38,14 @@ impl RootModule for LevelsRef {
 
 #[export_root_module]
 fn levels() -> LevelsRef {
-    extern "C" fn level1(_: &HostLevel1, _: &PluginDescriptor, _: &PassDescriptor, _: &OptionDescriptor, _: &OptionValue) {}
+    extern "C" fn level1(
+        _: &HostLevel1,
+        _: &PluginDescriptor,
+        _: &PassDescriptor,
+        _: &OptionDescriptor,
+        _: &OptionValue,
+    ) {
+    }
     Levels { level1 }.leak_into_prefix()
 }
 

@@ -100,6 +100,8 @@ pub struct BlockRecord {
 pub struct RegionRecord {
     /// The operation that holds it; `NONE` once erased.
     pub op: OpId,
+    /// Its place among that operation's regions.
+    pub index: u32,
     /// Its entry block, or `NONE`.
     pub first: BlockId,
     /// Its last block, or `NONE`.

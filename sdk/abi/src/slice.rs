@@ -37,7 +37,8 @@ impl Slice {
     #[inline]
     pub unsafe fn get<'a, T>(&self, index: u32) -> Option<&'a T> {
         // SAFETY: the index is in bounds, and the caller vouches for the elements.
-        (index < self.len).then(|| unsafe { &*self.data.byte_add(index as usize * self.stride as usize).cast() })
+        (index < self.len)
+            .then(|| unsafe { &*self.data.byte_add(index as usize * self.stride as usize).cast() })
     }
 
     /// The elements, one by one.
@@ -46,7 +47,8 @@ impl Slice {
     /// As for [`Slice::get`].
     pub unsafe fn iter<'a, T: 'a>(self) -> impl ExactSizeIterator<Item = &'a T> + Clone {
         // SAFETY: every index is in bounds, and the caller vouches for the elements.
-        (0..self.len as usize).map(move |index| unsafe { &*self.data.byte_add(index * self.stride as usize).cast() })
+        (0..self.len as usize)
+            .map(move |index| unsafe { &*self.data.byte_add(index * self.stride as usize).cast() })
     }
 
     /// The elements as a Rust slice, for element types that never grow.
@@ -56,7 +58,11 @@ impl Slice {
     #[inline]
     pub unsafe fn packed<'a, T>(&self) -> &'a [T] {
         // SAFETY: the pointer is only used when there are elements, for which the caller vouches.
-        if self.len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.data.cast(), self.len as usize) } }
+        if self.len == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.data.cast(), self.len as usize) }
+        }
     }
 }
 

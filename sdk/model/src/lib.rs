@@ -1,1 +1,39 @@
 //! The read-only view of the IR that the dynpass host and its plugins share.
+//!
+//! A [`Body`] holds one function, or the top level of a module, as tables indexed by [`Op`], [`Block`],
+//! [`Region`] and [`Value`]. [`Type`]s, [`Attr`]ibutes and [`AffineExpr`]essions are interned for the whole
+//! process. What an operation means is in its [`Description`].
+
+mod affine;
+mod attr;
+mod body;
+mod calls;
+mod description;
+mod dictionary;
+mod dominance;
+mod effects;
+mod flow;
+pub mod graph;
+mod groups;
+mod handles;
+pub mod node;
+mod number;
+mod symbols;
+mod types;
+mod walk;
+
+pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
+pub use attr::{Attr, AttrKind, Location};
+pub use body::{Body, Definition};
+pub use calls::Callee;
+pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+pub use description::{Arity, Description, Group, Traits};
+pub use dictionary::{Dictionary, Key, Name};
+pub use dominance::{Cfg, Dominance};
+pub use dynpass_abi::{DYNAMIC, NESTING_LIMIT};
+pub use effects::{Effect, EffectKind, View, ViewKind};
+pub use flow::{Channel, Point, Sink, Source};
+pub use handles::{Block, Op, Place, Region, Use, Value};
+pub use number::FloatFormat;
+pub use symbols::Symbols;
+pub use types::{Signedness, Type, TypeKind};

@@ -1,0 +1,96 @@
+//! Handles into a body's tables. Each is only meaningful in the body that it came from.
+#![allow(unsafe_code)]
+
+use dynpass_abi::NONE;
+
+/// A type that is a `u32` and nothing else, so that slices of it cross the plugin boundary as they are.
+///
+/// # Safety
+/// The type must be `#[repr(transparent)]` over `u32`, with every bit pattern valid.
+pub unsafe trait Word: Copy {}
+
+// SAFETY: trivially so.
+unsafe impl Word for u32 {}
+
+/// Sees a slice of one kind of word as another.
+#[inline]
+pub fn cast<A: Word, B: Word>(words: &[A]) -> &[B] {
+    // SAFETY: both types have the layout of `u32` and accept all its values.
+    unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) }
+}
+
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+
+        cranelift_entity::entity_impl!($name, $prefix);
+
+        impl $name {
+            /// The handle with this number in the ABI, unless that is `NONE`.
+            #[inline]
+            pub fn from_raw(raw: u32) -> Option<Self> {
+                (raw != NONE).then_some(Self(raw))
+            }
+
+            /// The ABI's number for a handle that may be absent.
+            #[inline]
+            pub fn to_raw(handle: Option<Self>) -> u32 {
+                handle.map_or(NONE, |handle| handle.0)
+            }
+        }
+
+        // SAFETY: it is transparent over `u32`, and every use of the number is bounds-checked.
+        unsafe impl Word for $name {}
+    };
+}
+
+handle!(
+    /// An operation.
+    Op, "op"
+);
+handle!(
+    /// A list of operations, with arguments.
+    Block, "block"
+);
+handle!(
+    /// A list of blocks, held by an operation.
+    Region, "region"
+);
+handle!(
+    /// A result, a block argument, or a free-standing constant.
+    Value, "value"
+);
+
+// SAFETY: all four are transparent over `u32`, and ids are checked when they are looked up.
+unsafe impl Word for crate::Type {}
+// SAFETY: as above.
+unsafe impl Word for crate::Attr {}
+// SAFETY: as above.
+unsafe impl Word for crate::Name {}
+// SAFETY: as above.
+unsafe impl Word for crate::AffineExpr {}
+
+/// One use of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Use {
+    /// The user.
+    pub op: Op,
+    /// The index among its operands.
+    pub index: u32,
+}
+
+/// A place for an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// Just before this operation.
+    Before(Op),
+    /// Just after this operation.
+    After(Op),
+    /// At the start of this block.
+    Start(Block),
+    /// At the end of this block, after its terminator if it has one.
+    End(Block),
+}
