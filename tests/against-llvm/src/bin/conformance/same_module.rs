@@ -29,7 +29,7 @@ fn locations(trial: &mut Trial) -> Judged {
 }
 
 pub fn where_locations_are_written(trial: &mut Trial) -> Judged {
-    if !trial.sample.text.contains("loc(") {
+    if !trial.sample.text.replace("alloc(", "").contains("loc(") {
         return Err(Stop::Excluded("it has no locations".to_owned()));
     }
     locations(trial)

@@ -54,7 +54,10 @@ fn is_arc_call(line: &str) -> bool {
     kinds.iter().any(|kind| name.starts_with(kind)) && !name.contains("Pool") && name != "retainedObject"
 }
 
+/// Here a refusal is a miss even where MLIR has nothing to remove.
 pub fn cse(trial: &mut Trial) -> Judged {
+    trial.normal_input(&[])?;
+    trial.run_passes("cse", &[])?;
     as_small(trial, "cse", "--cse", Measure::Operations)
 }
 
