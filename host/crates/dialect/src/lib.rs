@@ -1,1 +1,29 @@
 //! Dialect files: what each operation is.
+//!
+//! A [`Dialect`] is one file, and an [`Operation`] one of its tables. The [`Registry`] turns them into the IR's
+//! definitions, each of which holds its `Operation` as its rules; that is where the verifier finds the
+//! constraints, and the MLIR reader and printer the syntax. [`import`] writes a file from TableGen's records.
+
+#[macro_use]
+mod keywords;
+
+mod admit;
+pub mod constraint;
+mod derive;
+mod error;
+pub mod format;
+mod groups;
+mod import;
+mod phrase;
+mod read;
+mod registry;
+pub mod schema;
+mod verify;
+
+pub use derive::TypeList;
+pub use error::DialectError;
+pub use groups::{Ranges, share};
+pub use import::{Import, ImportError, import};
+pub use registry::{DialectInfo, Registry, UnknownName};
+pub use schema::{Dialect, Operation};
+pub use verify::group_sizes;

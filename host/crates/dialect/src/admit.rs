@@ -1,0 +1,191 @@
+//! Tests types and attributes against constraints, and words both for messages.
+
+use std::fmt;
+
+use dynpass_ir::{Attr, AttrKind, DYNAMIC, Signedness, Type, TypeKind};
+
+use crate::constraint::{AttributeClass, AttributeConstraint, TypeClass, TypeConstraint};
+
+impl TypeConstraint {
+    /// Whether `ty` is in the set.
+    pub fn admits(&self, ty: Type) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Exactly(only) => ty == *only || spelled_alike(ty, *only),
+            Self::Family(name) => {
+                matches!(ty.kind(), TypeKind::Opaque { text, .. } if is_of_family(text, name))
+            }
+            Self::Class(class) => class.admits(ty),
+            Self::Rank(ranks) => ty.shape().map_or(is_opaque(ty), |shape| ranks.contains(&shape.len())),
+            Self::Of(class, element) => class.admits(ty) && (is_opaque(ty) || element.admits(element_of(ty))),
+            Self::Like(scalar) => scalar.admits(ty) || is_value_container(ty) && scalar.admits(ty.element()),
+            Self::All(parts) => parts.iter().all(|part| part.admits(ty)),
+            Self::Either(parts) => parts.iter().any(|part| part.admits(ty)),
+            Self::Named(named) => named.1.admits(ty),
+        }
+    }
+}
+
+impl TypeClass {
+    fn admits(self, ty: Type) -> bool {
+        use TypeKind as Kind;
+        match (self, ty.kind()) {
+            (Self::Integer, Kind::Integer { .. })
+            | (Self::Signless, Kind::Integer { signedness: Signedness::Signless, .. })
+            | (Self::Signed, Kind::Integer { signedness: Signedness::Signed, .. })
+            | (Self::Unsigned, Kind::Integer { signedness: Signedness::Unsigned, .. })
+            | (Self::Float, Kind::Float(_))
+            | (Self::Vector | Self::Shaped, Kind::Vector { .. })
+            | (Self::Tensor | Self::Shaped, Kind::Tensor { .. } | Kind::UnrankedTensor(_))
+            | (Self::Memref | Self::Shaped, Kind::MemRef { .. } | Kind::UnrankedMemRef { .. })
+            | (Self::Unranked, Kind::UnrankedTensor(_) | Kind::UnrankedMemRef { .. })
+            | (Self::Complex, Kind::Complex(_))
+            | (Self::Tuple, Kind::Tuple(_))
+            | (Self::Function, Kind::Function { .. }) => true,
+            // A dialect's type may have a shape of which its text tells us nothing.
+            (Self::DialectType | Self::Shaped | Self::Ranked | Self::Static, Kind::Opaque { .. }) => true,
+            (Self::Ranked, _) => ty.shape().is_some(),
+            (Self::Static, _) => ty.shape().is_some_and(|shape| !shape.contains(&DYNAMIC)),
+            _ => false,
+        }
+    }
+}
+
+impl AttributeConstraint {
+    /// Whether `attr` is in the set.
+    pub fn admits(&self, attr: Attr) -> bool {
+        match (self, attr.kind()) {
+            (Self::Class(class), _) => class.admits(attr),
+            (Self::Number(wanted), AttrKind::Integer { ty, .. } | AttrKind::Float { ty, .. }) => {
+                ty == *wanted
+            }
+            (Self::Array(element), AttrKind::Array(items)) => items.iter().all(|item| element.admits(*item)),
+            (Self::DenseArray(wanted), AttrKind::DenseArray { element, .. }) => element == *wanted,
+            (Self::Enum(cases), _) => cases.decode(attr).is_some(),
+            (Self::Family(name), AttrKind::Opaque { text, .. }) => is_of_family(text, name),
+            _ => false,
+        }
+    }
+}
+
+impl AttributeClass {
+    fn admits(self, attr: Attr) -> bool {
+        use AttrKind as Kind;
+        match (self, attr.kind()) {
+            (Self::Any, _)
+            | (Self::Unit, Kind::Unit)
+            | (Self::String | Self::SymbolName | Self::Typed, Kind::String { .. })
+            | (Self::Symbol, Kind::Symbol(_))
+            | (Self::Type, Kind::Type(_))
+            | (Self::Integer, Kind::Integer { .. })
+            | (Self::Float, Kind::Float { .. })
+            | (Self::Array, Kind::Array(_))
+            | (Self::Dictionary, Kind::Dictionary(_))
+            | (Self::AffineMap, Kind::AffineMap(_))
+            | (Self::IntegerSet, Kind::IntegerSet(_))
+            | (Self::Typed | Self::Elements, Kind::Opaque { .. }) => true,
+            (Self::Bool, Kind::Integer { ty, .. }) => ty.bit_width() == Some(1),
+            (Self::Typed, _) => attr.value_type().is_some(),
+            (Self::Elements, _) => attr.value_type().is_some_and(|ty| ty.shape().is_some()),
+            _ => false,
+        }
+    }
+}
+
+/// Whether `text` is `#a.b`, `#a.b<...>` or `#a<b...>` for the family `#a.b`.
+fn is_of_family(text: &str, family: &str) -> bool {
+    let is_whole_name = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
+    let verbose = || text.strip_prefix(&family.replacen('.', "<", 1));
+    text.strip_prefix(family).or_else(verbose).is_some_and(is_whole_name)
+}
+
+/// Whether two texts differ only as `!a.b<c>` and `!a<b< c >>` do.
+fn spelled_alike(a: Type, b: Type) -> bool {
+    let (TypeKind::Opaque { text: a, .. }, TypeKind::Opaque { text: b, .. }) = (a.kind(), b.kind()) else {
+        return false;
+    };
+    let matters = |letter: &char| !matches!(letter, '<' | '>' | '.' | ' ');
+    a.chars().filter(matters).eq(b.chars().filter(matters))
+}
+
+pub(crate) fn is_opaque(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Opaque { .. })
+}
+
+pub(crate) fn is_value_container(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Vector { .. } | TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_))
+}
+
+/// The element type of a shaped or complex type.
+pub(crate) fn element_of(ty: Type) -> Type {
+    if let TypeKind::Complex(part) = ty.kind() { part } else { ty.element() }
+}
+
+/// A type in a message. What takes a printer to spell is left out.
+pub(crate) struct Shown(pub Type);
+
+impl fmt::Display for Shown {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (kind, details) = match self.0.kind() {
+            TypeKind::Integer { width, signedness } => {
+                return write!(f, "{}i{width}", ["", "s", "u"][signedness as usize]);
+            }
+            TypeKind::Index => return f.write_str("index"),
+            TypeKind::None => return f.write_str("none"),
+            TypeKind::Float(format) => return f.write_str(format.name()),
+            TypeKind::Opaque { text, .. } => return f.write_str(text),
+            TypeKind::Pointer { .. } => return f.write_str("ptr"),
+            TypeKind::Complex(part) => return write!(f, "complex<{}>", Shown(part)),
+            TypeKind::Tuple(_) => return f.write_str("tuple<...>"),
+            TypeKind::Function { .. } => return f.write_str("(...) -> (...)"),
+            TypeKind::Vector { .. } => ("vector", None),
+            TypeKind::Tensor { encoding, .. } => ("tensor", encoding),
+            TypeKind::UnrankedTensor(_) => ("tensor", None),
+            TypeKind::MemRef { layout, space, .. } => ("memref", layout.or(space)),
+            TypeKind::UnrankedMemRef { space, .. } => ("memref", space),
+            _ => return f.write_str("an aggregate"),
+        };
+        write!(f, "{kind}<{}", if self.0.shape().is_none() { "*x" } else { "" })?;
+        for &size in self.0.shape().unwrap_or_default() {
+            if size == DYNAMIC { f.write_str("?x")? } else { write!(f, "{size}x")? }
+        }
+        write!(f, "{}{}>", Shown(self.0.element()), if details.is_some() { ", ..." } else { "" })
+    }
+}
+
+impl fmt::Display for TypeConstraint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |parts: &[Self], separator: &str| {
+            let text = |part: &Self| match part.resolved() {
+                Self::Either(_) if separator == " & " => format!("({part})"),
+                _ => part.to_string(),
+            };
+            parts.iter().map(text).collect::<Vec<_>>().join(separator)
+        };
+        match self {
+            Self::Any => f.write_str("any"),
+            Self::Exactly(ty) => Shown(*ty).fmt(f),
+            Self::Family(name) => write!(f, "{name}<..>"),
+            Self::Class(class) => f.write_str(class.name()),
+            Self::Rank(ranks) => write!(f, "rank({})", format!("{ranks:?}").trim_matches(['[', ']'])),
+            Self::Of(class, element) => write!(f, "{}({element})", class.name()),
+            Self::Like(scalar) => write!(f, "like({scalar})"),
+            Self::All(parts) => f.write_str(&joined(parts, " & ")),
+            Self::Either(parts) => f.write_str(&joined(parts, " | ")),
+            Self::Named(named) => named.1.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for AttributeConstraint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Class(class) => f.write_str(class.name()),
+            Self::Number(ty) => Shown(*ty).fmt(f),
+            Self::Array(element) => write!(f, "array({element})"),
+            Self::DenseArray(element) => write!(f, "dense-array({})", Shown(*element)),
+            Self::Enum(cases) => f.write_str(&cases.name),
+            Self::Family(name) => write!(f, "{name}<..>"),
+        }
+    }
+}

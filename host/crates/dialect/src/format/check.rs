@@ -1,0 +1,136 @@
+//! Checks that a format holds all of an operation, and plans how to find the types that it leaves out.
+
+use super::{Directive, Element, Format, Inference, TypeSource, Types, Which};
+use crate::schema::{Arity, Derivation, Group, Operation, Part, Side, Term};
+
+/// How often a format writes each part.
+struct Counts {
+    operands: Vec<u32>,
+    regions: Vec<u32>,
+    successors: Vec<u32>,
+    attributes: Vec<u32>,
+    /// For the operands, then for the results.
+    types: [Vec<u32>; 2],
+    dictionaries: u32,
+    whole: bool,
+}
+
+impl Counts {
+    fn of(elements: &[Element], op: &Operation) -> Self {
+        let zeros = |groups: &[Group]| vec![0; groups.len()];
+        let mut counts = Self {
+            operands: zeros(&op.operands),
+            regions: zeros(&op.regions),
+            successors: zeros(&op.successors),
+            attributes: vec![0; op.attributes.len()],
+            types: [zeros(&op.operands), zeros(&op.results)],
+            dictionaries: 0,
+            whole: false,
+        };
+        elements.iter().for_each(|element| element.directive.walk(&mut |directive| counts.add(directive)));
+        counts
+    }
+
+    fn add(&mut self, directive: &Directive) {
+        fn count(counts: &mut [u32], which: Which) {
+            match which {
+                Which::Group(group) => counts[group] += 1,
+                Which::All => counts.iter_mut().for_each(|count| *count += 1),
+            }
+        }
+        let mut count_types = |types: &Types| count(&mut self.types[types.side as usize], types.which);
+        match directive {
+            Directive::Operands(which) => count(&mut self.operands, *which),
+            Directive::Regions(which) => count(&mut self.regions, *which),
+            Directive::Successors(which) => count(&mut self.successors, *which),
+            Directive::Attribute { index, .. } | Directive::Flag(index) => self.attributes[*index] += 1,
+            Directive::Types { of, .. } => count_types(of),
+            Directive::FunctionType(inputs, results) => [inputs, results].into_iter().for_each(count_types),
+            Directive::AttributeDictionary { .. } => self.dictionaries += 1,
+            Directive::Custom(hook, _) => self.whole |= hook.is_whole(),
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn complete(elements: Vec<Element>, op: &Operation) -> Result<Format, String> {
+    let counts = Counts::of(&elements, op);
+    if counts.whole {
+        return match elements.len() {
+            1 if matches!(elements[0].directive, Directive::Custom(..)) => {
+                Ok(Format { elements, inferences: Vec::new(), spelled: Vec::new() })
+            }
+            _ => Err("this hook is the whole syntax of an operation, so it stands alone".to_owned()),
+        };
+    }
+    if counts.dictionaries != 1 {
+        return Err("the syntax must have `attr-dict` or `attr-dict-with-keyword` once".to_owned());
+    }
+    let kinds = [
+        (&op.operands, &counts.operands),
+        (&op.regions, &counts.regions),
+        (&op.successors, &counts.successors),
+    ];
+    let mut parts = kinds.into_iter().flat_map(|(groups, counts)| groups.iter().zip(counts));
+    if let Some((group, count)) = parts.find(|(_, count)| **count != 1) {
+        return Err(format!("the syntax must have `${}` once, not {count} times", group.name));
+    }
+    if let Some(index) = counts.attributes.iter().position(|count| *count > 1) {
+        return Err(format!("the syntax has `${}` more than once", op.attributes[index].name));
+    }
+    let inferences = plan(op, &counts.types)?;
+    let sizes_of_lists = op.operands.iter().filter_map(|group| match &group.arity {
+        Arity::Nested(sizes) => op.attribute(sizes),
+        _ => None,
+    });
+    let spelled =
+        (0..op.attributes.len()).filter(|&index| counts.attributes[index] > 0).chain(sizes_of_lists);
+    Ok(Format { elements, inferences, spelled: spelled.collect() })
+}
+
+fn plan(op: &Operation, written: &[Vec<u32>; 2]) -> Result<Vec<Inference>, String> {
+    let mut missing = Vec::new();
+    for side in [Side::Operands, Side::Results] {
+        for (group, count) in written[side as usize].iter().enumerate() {
+            match count {
+                0 => missing.push((side, group)),
+                1 => {}
+                _ => {
+                    return Err(format!("the syntax has the type of `{}` twice", op.groups(side)[group].name));
+                }
+            }
+        }
+    }
+    let mut inferences = Vec::new();
+    while let Some(&(first_side, first_group)) = missing.first() {
+        let next = missing.iter().enumerate().find_map(|(position, &(side, group))| {
+            Some((position, Inference { side, group, source: source(op, side, group, &missing)? }))
+        });
+        let (position, inference) = next.ok_or_else(|| {
+            let name = &op.groups(first_side)[first_group].name;
+            format!("the type of `{name}` is not in the syntax, and nothing in `types` gives it")
+        })?;
+        missing.remove(position);
+        inferences.push(inference);
+    }
+    Ok(inferences)
+}
+
+fn source(op: &Operation, side: Side, group: usize, missing: &[(Side, usize)]) -> Option<TypeSource> {
+    let declared = &op.groups(side)[group];
+    // Nothing else in the text says how many results there are.
+    let count_is_known = side == Side::Operands || declared.arity == Arity::One;
+    if let Some(fixed) = declared.constraint.fixed().filter(|_| count_is_known) {
+        return Some(TypeSource::Fixed(fixed));
+    }
+    let target = Term { source: Part::Values(side, group), derivation: Derivation::Same };
+    let is_known = |term: &&Term| !matches!(term.source, Part::Values(s, g) if missing.contains(&(s, g)));
+    let may_be_empty = |term: &&Term| match term.source {
+        Part::Values(side, group) => op.groups(side)[group].arity != Arity::One,
+        _ => false,
+    };
+    op.relations.iter().filter(|relation| relation.terms.contains(&target)).find_map(|relation| {
+        let term = *relation.terms.iter().filter(is_known).min_by_key(may_be_empty)?;
+        Some(if relation.loose { TypeSource::First(term) } else { TypeSource::Each(term) })
+    })
+}

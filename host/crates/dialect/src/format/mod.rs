@@ -1,0 +1,179 @@
+//! Custom syntax as data: MLIR's `assemblyFormat` language, compiled into a list of directives that drives
+//! both reading and printing.
+
+mod check;
+mod hook;
+mod read;
+
+use dynpass_ir::Type;
+
+pub use self::hook::Hook;
+use crate::error::Result;
+use crate::phrase::Phrase;
+use crate::schema::{Operation, Side, Term};
+
+/// The custom syntax of one operation.
+#[derive(Debug)]
+pub struct Format {
+    /// What follows the operation's name.
+    pub elements: Vec<Element>,
+    /// How to find the types that it leaves out, in order.
+    pub inferences: Vec<Inference>,
+    /// The inherent attributes that it writes outside `attr-dict`, by position.
+    pub spelled: Vec<usize>,
+}
+
+impl Format {
+    pub(crate) fn read(phrase: &mut Phrase, op: &Operation) -> Result<Self> {
+        let fault_at_start = phrase.fault("");
+        let elements = read::elements(phrase, op)?;
+        phrase.end()?;
+        check::complete(elements, op).map_err(|message| crate::error::Fault { message, ..fault_at_start })
+    }
+}
+
+/// A directive, and whether a space is printed before it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Element {
+    /// Whether a space comes first.
+    pub space: bool,
+    /// What is read and printed.
+    pub directive: Directive,
+}
+
+/// One group, or all the groups of a kind as one list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    /// The group at this position.
+    Group(usize),
+    /// All groups.
+    All,
+}
+
+/// The types of some operands or results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Types {
+    /// Operands or results.
+    pub side: Side,
+    /// Which of them.
+    pub which: Which,
+}
+
+/// One piece of custom syntax.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Directive {
+    /// A keyword.
+    Keyword(Box<str>),
+    /// A punctuation mark.
+    Punctuation(&'static str),
+    /// Nothing but the element's space.
+    Blank,
+    /// A line break.
+    Newline,
+    /// Operands, with commas between them.
+    Operands(Which),
+    /// Regions, with commas between them.
+    Regions(Which),
+    /// Successors, with commas between them.
+    Successors(Which),
+    /// An inherent attribute.
+    Attribute {
+        /// Its position.
+        index: usize,
+        /// Whether a dialect's attribute is printed with its name.
+        qualified: bool,
+    },
+    /// A unit attribute that is present when its group or clause is, and has no text of its own.
+    Flag(usize),
+    /// Types, with commas between them.
+    Types {
+        /// Whose types.
+        of: Types,
+        /// Whether a dialect's type is printed with its name.
+        qualified: bool,
+    },
+    /// `(inputs) -> results`.
+    FunctionType(Types, Types),
+    /// The attributes that have no other place.
+    AttributeDictionary {
+        /// Whether `attributes` comes before them.
+        keyword: bool,
+    },
+    /// The inherent attributes that have no other place, as `<{...}>`.
+    PropertyDictionary,
+    /// Syntax that is only there when its anchor is.
+    Optional(Box<OptionalGroup>),
+    /// Clauses in any order, each at most once. Each starts with a literal.
+    Clauses(Vec<Vec<Element>>),
+    /// Syntax that native code reads and prints.
+    Custom(Hook, Vec<Argument>),
+}
+
+/// `(then)?` or `(then):(otherwise)?`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OptionalGroup {
+    /// The branch whose first element decides, in reading, which one is taken.
+    pub then: Vec<Element>,
+    /// The other branch.
+    pub otherwise: Vec<Element>,
+    /// The directive whose presence decides in printing.
+    pub anchor: Directive,
+    /// Whether the anchor is in `otherwise`.
+    pub inverted: bool,
+}
+
+/// What a hook works on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// Something that the hook reads and prints.
+    Bound(Directive),
+    /// Something that was read before, which the hook may look at.
+    Seen(Directive),
+    /// A word that configures the hook.
+    Text(Box<str>),
+}
+
+/// How the types of one group are found.
+#[derive(Clone, Debug)]
+pub struct Inference {
+    /// Operands or results.
+    pub side: Side,
+    /// The group's position.
+    pub group: usize,
+    /// Where its types come from.
+    pub source: TypeSource,
+}
+
+/// Where a type that is not written comes from.
+#[derive(Clone, Debug)]
+pub enum TypeSource {
+    /// The group's constraint allows no other.
+    Fixed(Type),
+    /// A relation gives it, member by member.
+    Each(Term),
+    /// A loose relation gives it: all members take the term's first type.
+    First(Term),
+}
+
+impl Directive {
+    /// Calls `visit` on this directive and on all that it reads and prints.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Directive)) {
+        visit(self);
+        match self {
+            Self::Optional(group) => {
+                group.then.iter().chain(&group.otherwise).for_each(|element| element.directive.walk(visit));
+            }
+            Self::Clauses(clauses) => {
+                clauses.iter().flatten().for_each(|element| element.directive.walk(visit))
+            }
+            Self::Custom(_, arguments) => {
+                for argument in arguments {
+                    if let Argument::Bound(directive) = argument {
+                        visit(directive);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Reads the text of a format, and decides where spaces are printed.
+
+use super::{Argument, Directive, Element, Hook, OptionalGroup, Types, Which};
+use crate::constraint::{AttributeClass, AttributeConstraint};
+use crate::error::{Result, unknown};
+use crate::phrase::Phrase;
+use crate::schema::{Operation, Part, Side};
+
+const PUNCTUATION: [&str; 18] =
+    ["->", "...", ":", ",", "=", "<", ">", "(", ")", "{", "}", "[", "]", "?", "+", "-", "*", "|"];
+const DIRECTIVES: [&str; 11] = [
+    "attr-dict",
+    "attr-dict-with-keyword",
+    "prop-dict",
+    "operands",
+    "regions",
+    "successors",
+    "type",
+    "functional-type",
+    "qualified",
+    "custom",
+    "oilist",
+];
+
+pub(super) fn elements(phrase: &mut Phrase, op: &Operation) -> Result<Vec<Element>> {
+    let mut reader = Reader { op, wants_space: true, after_punctuation: false };
+    match reader.sequence(phrase)? {
+        (elements, None) => Ok(elements),
+        _ => Err(phrase.fault("`^` belongs inside an optional group")),
+    }
+}
+
+/// Spaces follow from the text of the format alone, whichever groups are present.
+struct Reader<'a> {
+    op: &'a Operation,
+    wants_space: bool,
+    after_punctuation: bool,
+}
+
+impl Reader<'_> {
+    /// Elements up to a `)` or `|`, and the one that is marked as the anchor.
+    fn sequence(&mut self, phrase: &mut Phrase) -> Result<(Vec<Element>, Option<Directive>)> {
+        let mut elements = Vec::new();
+        let mut anchor = None;
+        while !phrase.peek().is_empty() && !phrase.peek().starts_with([')', '|']) {
+            let before = (self.wants_space, self.after_punctuation);
+            let mut element = self.element(phrase)?;
+            if phrase.eat("^") {
+                if anchor.replace(element.directive.clone()).is_some() {
+                    return Err(phrase.fault("an optional group has one anchor"));
+                }
+                if let Some(flag) = self.flag(&element).filter(|_| !elements.is_empty()) {
+                    (self.wants_space, self.after_punctuation) = before;
+                    element = flag;
+                }
+            }
+            elements.push(element);
+        }
+        Ok((elements, anchor))
+    }
+
+    /// The silent form of `element`, if that is a unit attribute.
+    fn flag(&self, element: &Element) -> Option<Element> {
+        let Directive::Attribute { index, .. } = element.directive else { return None };
+        (self.op.attributes[index].constraint == AttributeConstraint::Class(AttributeClass::Unit))
+            .then_some(Element { space: false, directive: Directive::Flag(index) })
+    }
+
+    fn element(&mut self, phrase: &mut Phrase) -> Result<Element> {
+        let unspaced = |directive| Ok(Element { space: false, directive });
+        if phrase.eat("`") {
+            return self.literal(phrase);
+        }
+        if phrase.at_parenthesis() {
+            return unspaced(self.optional(phrase)?);
+        }
+        if phrase.eat_word("oilist") {
+            let clauses = phrase.parenthesized(|phrase| phrase.list("|", |phrase| self.clause(phrase)))?;
+            return unspaced(Directive::Clauses(clauses));
+        }
+        let directive = self.directive(phrase)?;
+        if matches!(directive, Directive::AttributeDictionary { .. } | Directive::PropertyDictionary) {
+            self.after_punctuation = false;
+            return unspaced(directive);
+        }
+        // A hook for a whole operation prints its own leading space.
+        let whole = matches!(&directive, Directive::Custom(hook, _) if hook.is_whole());
+        let space = !whole && (self.wants_space || !self.after_punctuation);
+        (self.wants_space, self.after_punctuation) = (true, false);
+        Ok(Element { space, directive })
+    }
+
+    fn literal(&mut self, phrase: &mut Phrase) -> Result<Element> {
+        let text = phrase.until('`')?;
+        let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$.".contains(&byte));
+        let directive = match text {
+            "\\n" | "\n" => return Ok(Element { space: false, directive: Directive::Newline }),
+            "" | " " => {
+                (self.wants_space, self.after_punctuation) = (false, text.is_empty());
+                return Ok(Element { space: !text.is_empty(), directive: Directive::Blank });
+            }
+            _ if is_word => Directive::Keyword(text.into()),
+            _ => match PUNCTUATION.into_iter().find(|mark| *mark == text) {
+                Some(mark) => Directive::Punctuation(mark),
+                None => return Err(phrase.fault(format!("`{text}` is neither a keyword nor punctuation"))),
+            },
+        };
+        let hugging = if self.after_punctuation { ">)}]," } else { "<>(){}[]," };
+        let space = self.wants_space && !(text.len() == 1 && hugging.contains(text));
+        self.wants_space = !matches!(text, "<" | "(" | "{" | "[");
+        self.after_punctuation = !is_word;
+        Ok(Element { space, directive })
+    }
+
+    fn optional(&mut self, phrase: &mut Phrase) -> Result<Directive> {
+        let (then, first) = phrase.parenthesized(|phrase| self.sequence(phrase))?;
+        let (otherwise, second) = match phrase.eat(":") {
+            true => phrase.parenthesized(|phrase| self.sequence(phrase))?,
+            false => (Vec::new(), None),
+        };
+        phrase.expect("?")?;
+        let inverted = second.is_some();
+        let anchor =
+            first.xor(second).ok_or_else(|| phrase.fault("mark one anchor in this group with `^`"))?;
+        let mut has_variable = false;
+        anchor.walk(&mut |directive| has_variable |= is_variable(directive));
+        if !has_variable {
+            return Err(phrase.fault("the anchor of this group must be a variable, its type, or a hook"));
+        }
+        let opening =
+            then.iter().find(|element| !matches!(element.directive, Directive::Blank | Directive::Newline));
+        if !opening.is_some_and(|element| can_open(&element.directive)) {
+            return Err(phrase.fault("this group must start with a literal, a variable or a type"));
+        }
+        Ok(Directive::Optional(Box::new(OptionalGroup { then, otherwise, anchor, inverted })))
+    }
+
+    fn clause(&mut self, phrase: &mut Phrase) -> Result<Vec<Element>> {
+        phrase.expect("`")?;
+        let opening = self.literal(phrase)?;
+        let before = (self.wants_space, self.after_punctuation);
+        let (mut elements, anchor) = self.sequence(phrase)?;
+        if anchor.is_some() || !can_open(&opening.directive) {
+            return Err(phrase.fault("a clause starts with a keyword, and has no anchor"));
+        }
+        if let [only] = elements.as_slice()
+            && let Some(flag) = self.flag(only)
+        {
+            (self.wants_space, self.after_punctuation) = before;
+            elements = vec![flag];
+        }
+        elements.insert(0, opening);
+        Ok(elements)
+    }
+
+    fn directive(&self, phrase: &mut Phrase) -> Result<Directive> {
+        if phrase.eat("$") {
+            return phrase.part(self.op, "operand, attribute, region or successor", |part| match part {
+                Part::Values(Side::Operands, group) => Some(Directive::Operands(Which::Group(group))),
+                Part::Values(Side::Results, _) => None,
+                Part::Regions(group) => Some(Directive::Regions(Which::Group(group))),
+                Part::Successors(group) => Some(Directive::Successors(Which::Group(group))),
+                Part::Attribute(index) => Some(Directive::Attribute { index, qualified: false }),
+            });
+        }
+        Ok(match phrase.word("a literal, a variable or a directive")? {
+            "attr-dict" => Directive::AttributeDictionary { keyword: false },
+            "attr-dict-with-keyword" => Directive::AttributeDictionary { keyword: true },
+            "prop-dict" => Directive::PropertyDictionary,
+            "operands" => Directive::Operands(Which::All),
+            "regions" => Directive::Regions(Which::All),
+            "successors" => Directive::Successors(Which::All),
+            "type" => Directive::Types { of: phrase.parenthesized(|p| self.types(p))?, qualified: false },
+            "functional-type" => phrase.parenthesized(|phrase| {
+                let inputs = self.types(phrase)?;
+                phrase.expect(",")?;
+                Ok(Directive::FunctionType(inputs, self.types(phrase)?))
+            })?,
+            "qualified" => match phrase.parenthesized(|phrase| self.directive(phrase))? {
+                Directive::Types { of, .. } => Directive::Types { of, qualified: true },
+                Directive::Attribute { index, .. } => Directive::Attribute { index, qualified: true },
+                _ => return Err(phrase.fault("`qualified` takes an attribute or a type")),
+            },
+            "custom" => self.custom(phrase)?,
+            word => return Err(phrase.fault(unknown("directive", word, DIRECTIVES))),
+        })
+    }
+
+    fn types(&self, phrase: &mut Phrase) -> Result<Types> {
+        if phrase.eat("$") {
+            return phrase.part(self.op, "operand or result", |part| match part {
+                Part::Values(side, group) => Some(Types { side, which: Which::Group(group) }),
+                _ => None,
+            });
+        }
+        let side =
+            phrase.choose("list of values", &[("operands", Side::Operands), ("results", Side::Results)])?;
+        Ok(Types { side, which: Which::All })
+    }
+
+    fn custom(&self, phrase: &mut Phrase) -> Result<Directive> {
+        phrase.expect("<")?;
+        let name = phrase.word("the name of a hook")?;
+        let hook = Hook::named(name).ok_or_else(|| phrase.fault(unknown("hook", name, Hook::names())))?;
+        phrase.expect(">")?;
+        let argument = |phrase: &mut Phrase| {
+            if phrase.eat("\"") {
+                Ok(Argument::Text(phrase.until('"')?.into()))
+            } else if phrase.eat_word("ref") {
+                Ok(Argument::Seen(phrase.parenthesized(|phrase| self.directive(phrase))?))
+            } else {
+                Ok(Argument::Bound(self.directive(phrase)?))
+            }
+        };
+        let arguments = match hook.is_whole() {
+            true => Vec::new(),
+            false => phrase.parenthesized(|phrase| phrase.list(",", argument))?,
+        };
+        hook.check(&arguments, self.op).map_err(|message| phrase.fault(message))?;
+        Ok(Directive::Custom(hook, arguments))
+    }
+}
+
+fn is_variable(directive: &Directive) -> bool {
+    use Directive::{Attribute, Operands, Regions, Successors, Types};
+    matches!(directive, Operands(_) | Regions(_) | Successors(_) | Attribute { .. } | Types { .. })
+}
+
+/// Whether the reader can tell from the next token that `directive` is absent.
+fn can_open(directive: &Directive) -> bool {
+    is_variable(directive) || matches!(directive, Directive::Keyword(_) | Directive::Punctuation(_))
+}

@@ -1,0 +1,135 @@
+//! Reading dialect files, good and bad.
+
+use dynpass_dialect::{Dialect, Registry};
+use dynpass_ir::{Attr, Dialects, Dictionary, Name, Traits, Type};
+
+const HEAD: &str = "format = 1\ndialect = \"q\"\n";
+
+/// The line, column and message of the fault in a file with `body` after its two first lines.
+fn fault(body: &str) -> String {
+    let error = Dialect::parse("q.toml", format!("{HEAD}{body}").as_bytes()).unwrap_err();
+    format!("{}:{}: {}", error.line, error.column, error.message)
+}
+
+#[test]
+fn every_standard_file_reads() {
+    let registry = Registry::new();
+    assert!(registry.names().len() >= 20);
+    for name in registry.names() {
+        let dialect = registry.dialect(name).unwrap();
+        assert!(!dialect.operations.is_empty(), "{name} is empty");
+        for op in dialect.operations {
+            assert!(op.name.starts_with(&format!("{name}.")), "{} is in the wrong file", op.name);
+            for other in op.parents.iter().chain(&op.terminator) {
+                assert!(registry.find(other).is_some(), "{} names the unknown {other}", op.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_manual_has_working_examples() {
+    let manual = include_str!("../../../../docs/dialects.md");
+    let examples: Vec<_> =
+        manual.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert!(examples.len() >= 3);
+    for example in examples {
+        let head = if example.starts_with("format") { "" } else { HEAD };
+        Dialect::parse("manual", format!("{head}{example}").as_bytes()).unwrap();
+    }
+}
+
+#[test]
+fn faults_have_their_place_and_the_nearest_name() {
+    let cases = [
+        ("[ops.a]\noperand = []", "4:1: unknown key `operand`; the nearest is `operands`"),
+        (
+            "[ops.a]\ntraits = [\"comutative\"]",
+            "4:12: unknown trait `comutative`; the nearest is `commutative`",
+        ),
+        (
+            "[ops.a]\noperands = [\"x: tensr\"]",
+            "4:17: unknown type constraint `tensr`; the nearest is `tensor`",
+        ),
+        ("[ops.a]\noperands = \"x\"", "4:12: expected a list, not this string"),
+        ("[ops.a]\noperands = [\"x\", \"x\"]", "3:6: two parts of this operation are called `x`"),
+        (
+            "[ops.a]\noperands = [\"buffer\"]\neffects = [\"read bufer\"]",
+            "5:18: unknown operand or result `bufer`; the nearest is `buffer`",
+        ),
+        ("[ops.a]\nlike = \"b\"", "4:8: unknown earlier operation `b`"),
+        ("[ops.a]\nattributes = [\"n: i64 = x\"]", "4:25: expected a plain value that meets `i64`"),
+        (
+            "[ops.a]\nsyntax = \"`x`\"",
+            "4:11: the syntax must have `attr-dict` or `attr-dict-with-keyword` once",
+        ),
+        (
+            "[ops.a]\noperands = [\"x\"]\nsyntax = \"$x attr-dict\"",
+            "5:11: the type of `x` is not in the syntax, and nothing in `types` gives it",
+        ),
+        ("[ops.a]\nsyntax = '''\nattr-dict\n  (`x`)?'''", "6:8: mark one anchor in this group with `^`"),
+        (
+            "[ops.a]\nsyntax = \"custom<ScfFor>\"",
+            "4:24: `ScfFor` needs 4 operand, 1 result and 1 region groups",
+        ),
+    ];
+    for (body, expected) in cases {
+        assert_eq!(fault(body), expected);
+    }
+    let deep = format!("[ops.a]\noperands = [\"x: {}\"]", "(".repeat(100_000));
+    assert!(fault(&deep).ends_with("parentheses nest more than 64 deep"));
+}
+
+#[test]
+fn the_version_is_checked_before_the_keys() {
+    let error = Dialect::parse("q.toml", b"novelty = 1\nformat = 2").unwrap_err();
+    assert_eq!(error.to_string(), "q.toml:2:10: error: this dynpass reads format 1, not 2");
+}
+
+#[test]
+fn files_read_as_people_save_them() {
+    let saved =
+        b"\xEF\xBB\xBFformat = 1\r\n# caf\xE9\r\ndialect\t= \"q\"\r\n[ops.a]\r\nsyntax = '''\r\nattr-dict'''";
+    assert_eq!(Dialect::parse("q.toml", saved).unwrap().operations[0].name, "q.a");
+    let wide: Vec<u8> = "\u{FEFF}format = 1".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(Dialect::parse("q.toml", &wide).unwrap_err().message.contains("UTF-16"));
+}
+
+#[test]
+fn no_damaged_file_panics() {
+    let text = include_str!("../../../dialects/cf.toml");
+    let refused = (0..text.len()).filter(|&cut| {
+        let mut damaged = text.as_bytes().to_vec();
+        damaged.remove(cut);
+        Dialect::parse("cf", &damaged).is_err()
+    });
+    assert!(refused.count() > text.len() / 2);
+}
+
+#[test]
+fn a_users_file_comes_before_the_standard_one() {
+    let mut registry = Registry::new();
+    registry.add("mine", b"format = 1\ndialect = \"arith\"\n[ops.addi]\n[ops.twice]\neffects = []").unwrap();
+    let traits = |name| registry.find(name).unwrap().description().traits();
+    assert_eq!(traits("arith.addi"), Traits::DESCRIBED);
+    assert!(traits("arith.twice").contains(Traits::KNOWN_EFFECTS));
+    assert!(traits("arith.muli").contains(Traits::COMMUTATIVE));
+    assert_eq!(registry.dialect("arith").unwrap().files, ["mine"]);
+    let misspelt = registry.operation("arith.twise").unwrap_err();
+    assert_eq!(misspelt.to_string(), "unknown operation `arith.twise`; the nearest is `arith.twice`");
+}
+
+#[test]
+fn normalizing_moves_fills_and_respells_properties() {
+    let rules = Registry::new().find("arith.cmpf").unwrap().rules().unwrap();
+    let predicate = (Name::new("predicate"), Attr::integer(Type::integer(64), 1));
+    let note = (Name::new("note"), Attr::unit());
+    let flags = |text| (Name::new("fastmath"), Attr::opaque(text));
+    assert_eq!(
+        rules.normalize(Dictionary::EMPTY, Dictionary::new([predicate, note])),
+        (Dictionary::new([predicate, flags("#arith.fastmath<none>")]), Dictionary::new([note]))
+    );
+    let (respelt, _) =
+        rules.normalize(Dictionary::new([flags("#arith.fastmath<ninf, nnan>")]), Dictionary::EMPTY);
+    assert_eq!(respelt, Dictionary::new([flags("#arith.fastmath<nnan,ninf>")]));
+}
