@@ -1,3 +1,65 @@
 //! Write dynpass passes in safe Rust.
+//!
+//! A plugin is a `cdylib` that names itself with [`plugin!`] and holds one or more passes. A pass is a struct
+//! of options and one function:
+//!
+//! ```
+//! use dynpass_sdk::{Function, Pass, pass, plugin};
+//!
+//! plugin!("add-zero");
+//!
+//! /// Rewrites `x + 0` to `x`.
+//! #[pass]
+//! struct AddZero;
+//!
+//! impl Pass for AddZero {
+//!     fn run(&self, function: &mut Function) {
+//!         for op in function.walk().collect::<Vec<_>>() {
+//!             if function.is(op, "arith.addi") && function.constant_integer(function.operands(op)[1]) == Some(0) {
+//!                 function.replace_op(op, &[function.operands(op)[0]]);
+//!             }
+//!         }
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Read the IR | [`Body`], to which a [`Function`] dereferences; [`Type`], [`Attr`] |
+//! | Edit it, and report | [`Function`], [`OpBuilder`] |
+//! | Look at the whole module | [`ModulePass`], [`Module`] |
+//! | Take options | [`macro@pass`], [`Choice`] |
+//! | Ask about control flow, uses, effects and aliasing | [`Cfg`], [`Dominance`], [`analysis`] |
+//! | Reason about loops and subscripts | [`sets`] |
 
+pub mod analysis;
+mod builder;
+mod edits;
+#[doc(hidden)]
+pub mod export;
+mod host;
+mod options;
+mod pass;
 pub mod sets;
+
+pub use builder::OpBuilder;
+/// Lets an enum be the type of an option. Its variants are the words, in kebab case.
+pub use dynpass_macros::Choice;
+/// Declares a struct as a pass, and registers it. The struct must implement [`Pass`] or [`ModulePass`].
+///
+/// Its doc comment is the pass's summary. Each field is an option, named in kebab case, with its doc comment
+/// as help and `#[option(default = ...)]` or else `Default::default()` as its default. A field's type is an
+/// [`OptionType`].
+///
+/// | Setting | Meaning |
+/// |---|---|
+/// | `name = "my-pass"` | The name in pipelines. The default is the struct's, in kebab case. |
+/// | `after = ["a"]`, `before = ["b"]` | Passes that must come first, or later, in a list that holds both. |
+/// | `top_level` | `run` also gets the module's top level, for code outside of functions. |
+/// | `read_only` | The pass changes nothing, and the host holds it to that. |
+pub use dynpass_macros::pass;
+pub use dynpass_model::*;
+pub use host::{Function, Module, Report};
+pub use options::{OptionKind, OptionType, OptionValue};
+pub use pass::{ModulePass, Pass};

@@ -1,0 +1,242 @@
+//! Which buffers may share storage.
+//!
+//! Values that views, selections, branches and regions connect fall into one class, whatever the order in
+//! which things happen. A class knows where its storage may come from, and whether anything that this
+//! analysis cannot follow has seen it.
+
+use rustc_hash::FxHashMap;
+
+use super::Inflows;
+use crate::{Attr, Definition, EffectKind, EntityRef, Function, Op, Traits, TypeKind, Use, Value, name};
+
+bitflags::bitflags! {
+    /// Where the storage of a class may come from.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Provenance: u8 {
+        /// An allocation in this function.
+        const ALLOCATION = 1;
+        /// A global, which is in no other class.
+        const GLOBAL = 2;
+        /// An argument of the function.
+        const ARGUMENT = 4;
+        /// Anywhere: it was loaded, returned by a call or made by an unknown operation.
+        const UNKNOWN = 8;
+        /// Not a source: something that this analysis cannot follow has seen the class.
+        const ESCAPED = 16;
+    }
+}
+
+impl Provenance {
+    /// Whether only this function's own accesses, through the class's values, can touch the storage.
+    #[inline]
+    pub fn is_private(self) -> bool {
+        self == Self::ALLOCATION
+    }
+
+    /// Whether two distinct classes of these provenances may share storage. Arguments may alias each other
+    /// and globals.
+    #[inline]
+    pub fn may_overlap(self, other: Self) -> bool {
+        let one_way = |a: Self, b: Self| {
+            a.contains(Self::UNKNOWN) && !b.is_private()
+                || a.contains(Self::ARGUMENT) && b.intersects(Self::ARGUMENT | Self::GLOBAL)
+        };
+        one_way(self, other) || one_way(other, self)
+    }
+}
+
+/// A set of buffer values that may refer to the same storage. Classes are numbered below
+/// [`crate::Body::value_bound`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AliasClass(pub u32);
+
+/// The alias classes of a function's memrefs and pointers. Any other value may alias anything.
+pub struct Aliases {
+    parents: Vec<u32>,
+    provenances: Vec<Provenance>,
+}
+
+struct Builder<'a> {
+    function: &'a Function,
+    inflows: &'a Inflows,
+    aliases: Aliases,
+    is_buffer: Vec<bool>,
+    globals: FxHashMap<Op, Value>,
+}
+
+impl Aliases {
+    /// Analyses the function.
+    pub fn of(function: &Function) -> Self {
+        Self::with_inflows(function, &Inflows::of(function))
+    }
+
+    /// The same, for a caller that has the function's inflows already.
+    pub fn with_inflows(function: &Function, inflows: &Inflows) -> Self {
+        let count = function.value_bound();
+        let values = || (0..count).map(Value::new);
+        let mut last = None;
+        let is_buffer: Vec<bool> = values()
+            .map(|value| function.type_of(value))
+            .map(|ty| {
+                last.insert(last.filter(|&(known, _)| known == ty).unwrap_or_else(|| (ty, ty.is_buffer()))).1
+            })
+            .collect();
+        let provenances = is_buffer
+            .iter()
+            .map(|&is_buffer| if is_buffer { Provenance::empty() } else { Provenance::UNKNOWN })
+            .collect();
+        let aliases = Self { parents: (0..count as u32).collect(), provenances };
+        let mut builder = Builder { function, inflows, aliases, is_buffer, globals: FxHashMap::default() };
+        for value in values() {
+            if builder.is_buffer[value.index()] {
+                builder.trace(value);
+            }
+        }
+        builder.find_escapes();
+        let mut aliases = builder.aliases;
+        (0..count as u32).for_each(|value| aliases.parents[value as usize] = aliases.root(value));
+        aliases
+    }
+
+    /// The value's class.
+    #[inline]
+    pub fn class(&self, value: Value) -> AliasClass {
+        AliasClass(self.parents[value.index()])
+    }
+
+    /// Where the storage of the value's class may come from.
+    #[inline]
+    pub fn provenance(&self, value: Value) -> Provenance {
+        self.provenances[self.class(value).0 as usize]
+    }
+
+    /// Whether the two values may refer to overlapping storage.
+    #[inline]
+    pub fn may_alias(&self, a: Value, b: Value) -> bool {
+        self.class(a) == self.class(b) || self.provenance(a).may_overlap(self.provenance(b))
+    }
+
+    fn root(&mut self, mut member: u32) -> u32 {
+        while self.parents[member as usize] != member {
+            self.parents[member as usize] = self.parents[self.parents[member as usize] as usize];
+            member = self.parents[member as usize];
+        }
+        member
+    }
+
+    fn add(&mut self, value: Value, provenance: Provenance) {
+        let root = self.root(value.as_u32());
+        self.provenances[root as usize] |= provenance;
+    }
+
+    fn unite(&mut self, a: Value, b: Value) {
+        let (a, b) = (self.root(a.as_u32()), self.root(b.as_u32()));
+        let (kept, merged) = (a.min(b) as usize, a.max(b) as usize);
+        self.parents[merged] = kept as u32;
+        self.provenances[kept] = self.provenances[kept] | self.provenances[merged];
+    }
+}
+
+impl Builder<'_> {
+    /// Puts a buffer into the class of those that it comes from.
+    fn trace(&mut self, value: Value) {
+        let function = self.function;
+        if let Some(inflows) = self.inflows.get(value) {
+            return inflows.iter().for_each(|inflow| self.aliases.unite(value, inflow.value));
+        }
+        match function.definition(value) {
+            Definition::Argument(block, _) if function.body_block(function.root()) == Some(block) => {
+                self.aliases.add(value, Provenance::ARGUMENT);
+            }
+            Definition::Constant(symbol) => self.trace_global(value, function.root(), Some(symbol)),
+            Definition::Result(op, _) => self.trace_result(value, op),
+            _ => self.aliases.add(value, Provenance::UNKNOWN),
+        }
+    }
+
+    fn trace_result(&mut self, value: Value, op: Op) {
+        let function = self.function;
+        let mut views = function.views(op);
+        views.retain(|view| view.result == value);
+        views.iter().for_each(|view| self.aliases.unite(value, view.source));
+        if function
+            .effects(op)
+            .iter()
+            .any(|effect| effect.kind == EffectKind::Allocate && effect.target == Some(value))
+        {
+            self.aliases.add(value, Provenance::ALLOCATION);
+        } else if views.is_empty() {
+            let symbol = function.is(op, "memref.get_global").then(|| function.attr(op, name!("name")));
+            self.trace_global(value, op, symbol.flatten());
+        }
+    }
+
+    fn trace_global(&mut self, value: Value, user: Op, symbol: Option<Attr>) {
+        let top = self.function.top_level();
+        let global = symbol
+            .filter(|symbol| symbol.as_symbol().is_some())
+            .and_then(|symbol| self.function.resolve(user, symbol));
+        // Any other symbol may be a second name for one of these.
+        match global.filter(|&global| matches!(top.name(global), "memref.global" | "ll.global")) {
+            Some(global) => {
+                let first = *self.globals.entry(global).or_insert(value);
+                self.aliases.unite(value, first);
+                self.aliases.add(value, Provenance::GLOBAL);
+            }
+            None => self.aliases.add(value, Provenance::UNKNOWN),
+        }
+    }
+
+    fn find_escapes(&mut self) {
+        let function = self.function;
+        // For each block, the innermost operation around it that may keep its regions for later.
+        let mut keepers = vec![function.root(); function.block_bound()];
+        for op in function.walk() {
+            let keeper = function.block_of(op).map_or(op, |block| keepers[block.index()]);
+            if !function.regions(op).is_empty() {
+                let inner = if function.runs_regions_in_place(op) { keeper } else { op };
+                function.child_blocks(op).for_each(|block| keepers[block.index()] = inner);
+            }
+            if function.has(op, Traits::DEBUG)
+                || !function.operands(op).iter().any(|operand| self.is_buffer[operand.index()])
+            {
+                continue;
+            }
+            let (borrowed, views) = (function.behaviour(op).borrowed, function.views(op));
+            let asks_for_shape = matches!(function.name(op), "memref.dim" | "memref.rank");
+            for (&operand, index) in
+                function.operands(op).iter().zip(0..).filter(|(operand, _)| self.is_buffer[operand.index()])
+            {
+                let is_followed = asks_for_shape
+                    || self.inflows.is_passed_on(function, Use { op, index })
+                    || views.iter().any(|view| view.source == operand)
+                        && views.iter().all(|view| self.is_buffer[view.result.index()])
+                    || borrowed.contains(&operand) && !may_return_storage(function, op, operand);
+                let is_captured =
+                    function.defining_block(operand).is_some_and(|home| keepers[home.index()] != keeper);
+                if !is_followed || is_captured {
+                    self.aliases.add(operand, Provenance::ESCAPED);
+                }
+            }
+        }
+    }
+}
+
+/// Whether a result may stand for the storage of a memref that the operation accesses, rather than for an
+/// element of it, as the result of `bufferization.to_tensor` does.
+fn may_return_storage(function: &Function, op: Op, buffer: Value) -> bool {
+    let buffer = function.type_of(buffer);
+    let is_storage = |ty: crate::Type| {
+        ty.is_memref()
+            || matches!(
+                ty.kind(),
+                TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_) | TypeKind::Opaque { .. }
+            )
+    };
+    buffer.is_memref()
+        && function
+            .results(op)
+            .iter()
+            .map(|&result| function.type_of(result))
+            .any(|ty| ty != buffer.element() && is_storage(ty))
+}

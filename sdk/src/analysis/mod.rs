@@ -1,0 +1,14 @@
+//! Analyses that any pass may use. Each is a snapshot of a function: edits outdate it.
+//!
+//! Control flow and dominance are [`crate::Cfg`] and [`crate::Dominance`].
+
+mod aliases;
+mod behaviour;
+mod calls;
+mod inflows;
+mod uses;
+
+pub use aliases::{AliasClass, Aliases, Provenance};
+pub use behaviour::{Behaviour, Conduct, Conducts};
+pub use inflows::{Inflow, Inflows};
+pub use uses::Uses;

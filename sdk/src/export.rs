@@ -1,0 +1,235 @@
+//! What the macros expand to: the plugin's records, its entry point, and the C functions behind each pass.
+//! Nothing here is a public interface.
+#![allow(unsafe_code, missing_docs)]
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+
+pub use dynpass_abi as abi;
+use dynpass_abi::{OptionDescriptor, PassDescriptor, PassInstance, PluginDescriptor, Slice, Unit};
+pub use inventory;
+
+use crate::host::{self, guard};
+use crate::{Function, Module, ModulePass, OptionKind, OptionType, OptionValue};
+
+/// Names a plugin. It stands once in the crate, and takes the plugin's version from `Cargo.toml`.
+///
+/// A plugin may bring dialect files: `plugin!("queue", dialects = [include_str!("queue.toml")]);`.
+#[macro_export]
+macro_rules! plugin {
+    ($name:literal $(, dialects = [$($dialect:expr),* $(,)?])? $(,)?) => {
+        $crate::record!(concat!("plugin 1 ", $name, " ", env!("CARGO_PKG_VERSION")));
+
+        /// The entry point that the host calls after loading.
+        ///
+        /// # Safety
+        /// `host` must point to the host's function tables.
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn dynpass_plugin(
+            host: *const $crate::export::abi::Host,
+        ) -> *const $crate::export::abi::PluginDescriptor {
+            // SAFETY: the caller vouches for the pointer.
+            unsafe { $crate::export::enter(host, $name, env!("CARGO_PKG_VERSION"), &[$($($dialect),*)?]) }
+        }
+    };
+}
+
+const _: () = assert!(abi::ABI_LEVEL == 1, "the record in `plugin!` spells out the level");
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! record {
+    ($text:expr) => {
+        const _: () = {
+            #[used]
+            #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,dynpass_meta"))]
+            #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = "dynpass_meta"))]
+            static RECORD: [u8; $text.len() + 1] = $crate::export::terminated($text);
+        };
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! register_pass {
+    ($pass:ty, $name:literal) => {
+        $crate::record!(concat!("pass ", $name));
+
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::export::inventory::submit!($crate::export::Registration(
+                $name,
+                $crate::export::describe::<$pass>
+            ));
+        };
+    };
+}
+
+pub const fn terminated<const N: usize>(text: &str) -> [u8; N] {
+    let mut bytes = [0; N];
+    bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+    bytes
+}
+
+pub struct Declaration {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub after: &'static str,
+    pub before: &'static str,
+    pub top_level: bool,
+    pub read_only: bool,
+    pub options: Vec<OptionInfo>,
+}
+
+pub struct OptionInfo(OptionDescriptor);
+
+impl OptionInfo {
+    pub fn new<T: OptionType>(name: &str, help: &str, default: T) -> Self {
+        let (kind, choices) = match T::KIND {
+            OptionKind::Flag => (abi::OPTION_FLAG, &[][..]),
+            OptionKind::Integer => (abi::OPTION_INTEGER, &[][..]),
+            OptionKind::Count => (abi::OPTION_COUNT, &[][..]),
+            OptionKind::Real => (abi::OPTION_REAL, &[][..]),
+            OptionKind::Text => (abi::OPTION_TEXT, &[][..]),
+            OptionKind::Choice(words) => (abi::OPTION_CHOICE, words),
+        };
+        let default_value = default.to_text().map_or(std::ptr::null(), |text| leak(&text));
+        Self(OptionDescriptor {
+            name: leak(name),
+            help: leak(help),
+            kind,
+            default_value,
+            choices: leak(&choices.join(",")),
+        })
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not declared as a pass",
+    note = "put `#[pass]` on the struct"
+)]
+pub trait Declared: Sized + Send + Sync + 'static {
+    fn declaration() -> Declaration;
+    fn from_options(values: &[OptionValue]) -> Result<Self, String>;
+}
+
+pub struct Registration(pub &'static str, pub fn() -> PassDescriptor);
+
+inventory::collect!(Registration);
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+fn leak(text: &str) -> *const c_char {
+    c_string(text).into_raw()
+}
+
+/// # Safety
+/// `host` must point to function tables that behave as the ABI says, and are never freed.
+pub unsafe fn enter(
+    host: *const abi::Host,
+    name: &str,
+    version: &str,
+    dialects: &[&str],
+) -> *const PluginDescriptor {
+    // SAFETY: the caller vouches for the tables.
+    unsafe { host::attach(&*(*host).level1) };
+    // The order of the registry varies between builds.
+    let mut registrations: Vec<_> = inventory::iter::<Registration>.into_iter().collect();
+    registrations.sort_by_key(|registration| registration.0);
+    let passes: Vec<_> = registrations.iter().map(|registration| registration.1()).collect();
+    let dialects: Vec<_> = dialects.iter().map(|text| leak(text)).collect();
+    let (passes, dialects) = (Slice::of(passes.leak()), Slice::of(dialects.leak()));
+    Box::into_raw(Box::new(PluginDescriptor { name: leak(name), version: leak(version), passes, dialects }))
+}
+
+pub fn describe<P: ModulePass>() -> PassDescriptor {
+    let Declaration { name, summary, after, before, top_level, read_only, options } = P::declaration();
+    let options: Vec<_> = options.into_iter().map(|option| option.0).collect();
+    PassDescriptor {
+        name: leak(name),
+        summary: leak(summary),
+        flags: if top_level { abi::PASS_TOP_LEVEL } else { 0 }
+            | if read_only { abi::PASS_READ_ONLY } else { 0 },
+        after: leak(after),
+        before: leak(before),
+        options: Slice::of(options.leak()),
+        create: Some(create::<P>),
+        destroy: Some(free::<P>),
+        summarize: P::SEES_MODULE.then_some(summarize::<P>),
+        run: Some(run::<P>),
+        finish: P::SEES_MODULE.then_some(finish::<P>),
+        discard: P::SEES_MODULE.then_some(free::<P::Summary>),
+    }
+}
+
+unsafe extern "C" fn create<P: ModulePass>(options: Slice, instance: *mut PassInstance) {
+    thread_local!(static ERROR: RefCell<CString> = RefCell::default());
+    // SAFETY: the host passes `OptionValue`s with terminated texts, and an instance that is ours to fill in.
+    let (values, instance) = unsafe {
+        let values = options.iter().map(|&abi::OptionValue { is_set, integer, real, text }| OptionValue {
+            is_set,
+            integer,
+            real,
+            text: CStr::from_ptr(text).to_string_lossy().into_owned(),
+        });
+        (values.collect::<Vec<_>>(), &mut *instance)
+    };
+    let made = host::catch(|| {
+        let pass = P::from_options(&values)?;
+        pass.check()?;
+        Ok((pass.assumes_distinct_arguments(), pass))
+    });
+    match made.flatten() {
+        Ok((assumes_distinct_arguments, pass)) => {
+            instance.assumptions =
+                if assumes_distinct_arguments { abi::ASSUMES_DISTINCT_ARGUMENTS } else { 0 };
+            instance.state = Box::into_raw(Box::new(pass)).cast();
+        }
+        Err(message) => {
+            ERROR.set(c_string(&message));
+            instance.error = ERROR.with_borrow(|error| error.as_ptr());
+        }
+    }
+}
+
+unsafe extern "C" fn free<T>(boxed: *mut c_void) {
+    if !boxed.is_null() {
+        // SAFETY: the host hands back, once, what `create` or `summarize` boxed.
+        let boxed = unsafe { Box::from_raw(boxed.cast::<T>()) };
+        // The work is done by now, so a destructor's panic harms nothing.
+        host::catch(|| drop(boxed)).ok();
+    }
+}
+
+/// # Safety
+/// The pointers must come from `create` and, if the pass has that phase, from a `summarize` that succeeded.
+unsafe fn parts<'a, P: ModulePass>(state: *mut c_void, summary: *mut c_void) -> (&'a P, &'a P::Summary) {
+    let has_no_summary = summary.is_null() && size_of::<P::Summary>() == 0;
+    let summary = if has_no_summary { std::ptr::dangling() } else { summary.cast_const().cast() };
+    // SAFETY: the caller vouches for both, and a dangling pointer is valid for a type without size.
+    unsafe { (&*state.cast(), &*summary) }
+}
+
+unsafe extern "C" fn summarize<P: ModulePass>(state: *mut c_void, unit: *mut Unit) -> *mut c_void {
+    // SAFETY: the host passes what `create` made, and lends the unit for this call.
+    let summary = unsafe { guard(unit, || (*state.cast::<P>()).summarize(&Module::new(unit))) };
+    summary.map_or(std::ptr::null_mut(), |summary| Box::into_raw(Box::new(summary)).cast())
+}
+
+unsafe extern "C" fn run<P: ModulePass>(state: *mut c_void, summary: *mut c_void, unit: *mut Unit) {
+    // SAFETY: the host passes what the earlier phases made, and lends the unit for this call.
+    unsafe {
+        let (pass, summary) = parts::<P>(state, summary);
+        guard(unit, || pass.run(&mut Function::new(unit, std::ptr::null_mut()), summary));
+    }
+}
+
+unsafe extern "C" fn finish<P: ModulePass>(state: *mut c_void, summary: *mut c_void, unit: *mut Unit) {
+    // SAFETY: as in `run`.
+    unsafe {
+        let (pass, summary) = parts::<P>(state, summary);
+        guard(unit, || pass.finish(&mut Module::new(unit), summary));
+    }
+}

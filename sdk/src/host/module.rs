@@ -1,0 +1,95 @@
+//! The whole module, as the first and the last phase of a pass see it.
+
+use std::ffi::c_void;
+use std::sync::{Mutex, PoisonError};
+
+use dynpass_abi::{OpId, Unit};
+use rustc_hash::FxHashMap;
+
+use super::{Function, api, guard};
+use crate::{Body, Op};
+
+/// The whole module. It dereferences to its top level, where a function is an operation without regions
+/// that stands for a body of its own.
+///
+/// To add a function, build it at the top level with its regions, like any other operation.
+pub struct Module(Function);
+
+impl std::ops::Deref for Module {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Module {
+    fn deref_mut(&mut self) -> &mut Function {
+        &mut self.0
+    }
+}
+
+impl Module {
+    /// # Safety
+    /// The unit must be the module's, and lent to this thread for as long as the result lives.
+    pub(crate) unsafe fn new(unit: *mut Unit) -> Self {
+        // SAFETY: the caller vouches for the unit.
+        Self(unsafe { Function::new(unit, unit) })
+    }
+
+    /// The operations that declare functions, with or without a body, in the order of the text.
+    pub fn functions(&self) -> impl Iterator<Item = Op> + '_ {
+        self.walk().filter(|&op| self.is_outlined(op))
+    }
+
+    /// Whether the pipeline's `only` lets the pass change this operation of the top level.
+    pub fn is_selected(&self, op: Op) -> bool {
+        call!(self, is_selected(op.as_u32()))
+    }
+
+    fn lend(&self, declaration: Op) -> Option<Function> {
+        let unit = call!(self, function(declaration.as_u32()));
+        // SAFETY: a function's unit is lent for as long as the module's, and callers do not let it escape.
+        (!unit.is_null()).then(|| unsafe { Function::new(unit, self.unit) })
+    }
+
+    /// The body of the function that an operation declares.
+    pub fn function(&self, declaration: Op) -> Option<&Body> {
+        // SAFETY: the tables outlive the phase, and only change through `&mut self`.
+        self.lend(declaration).map(|function| unsafe { Body::from_raw(function.as_raw()) })
+    }
+
+    /// Edits the function that an operation declares.
+    pub fn edit_function<T>(&mut self, declaration: Op, edit: impl FnOnce(&mut Function) -> T) -> Option<T> {
+        self.lend(declaration).map(|mut function| edit(&mut function))
+    }
+
+    /// Reads every function that has a body, in parallel. Returns each declaration with its result, in the
+    /// order of the text.
+    pub fn map_functions<T: Send>(&self, read: impl Fn(&Function) -> T + Sync) -> Vec<(Op, T)> {
+        type Visitor<'a> = &'a (dyn Fn(&Function, Op) + Sync);
+
+        unsafe extern "C" fn visit(data: *mut c_void, unit: *mut Unit, op: OpId) {
+            // SAFETY: `data` is the visitor below, and the host lends the unit for this call.
+            unsafe {
+                guard(unit, || {
+                    (*data.cast::<Visitor>())(&Function::new(unit, std::ptr::null_mut()), Op::from_u32(op))
+                })
+            };
+        }
+
+        let results = Mutex::new(FxHashMap::default());
+        let mut visitor: Visitor = &|function, op| {
+            let result = read(function);
+            results.lock().unwrap_or_else(PoisonError::into_inner).insert(op, result);
+        };
+        // SAFETY: the unit is ours, and the visitor outlives the call, which returns when all visits have.
+        let fault = unsafe {
+            (api().visit_functions)(self.unit, visit, (&raw mut visitor).cast());
+            (api().fault)(self.unit)
+        };
+        self.require(fault.len == 0);
+        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        self.functions().filter_map(|op| Some((op, results.remove(&op)?))).collect()
+    }
+}
