@@ -28,6 +28,14 @@ impl Loaded {
         Self { name: dialect.name, summary: dialect.summary, definitions: definitions.collect() }
     }
 
+    /// The dialects that it has operations of, with repeats.
+    fn dialects(&self) -> impl Iterator<Item = &str> {
+        self.definitions
+            .values()
+            .map(|definition| definition.description().dialect())
+            .chain([self.name.as_str()])
+    }
+
     /// A standard dialect. Its file is read when it is first needed, once in a process.
     fn standard(dialect: &str) -> Option<&'static Self> {
         static LOADED: [OnceLock<Loaded>; STANDARD.len()] = [const { OnceLock::new() }; STANDARD.len()];
@@ -79,7 +87,7 @@ impl Registry {
 
     /// The names of all dialects, sorted.
     pub fn names(&self) -> Vec<&str> {
-        let users = self.files.iter().map(|(_, loaded)| loaded.name.as_str());
+        let users = self.files.iter().flat_map(|(_, loaded)| loaded.dialects());
         let mut names: Vec<_> = STANDARD.iter().map(|(name, _)| *name).chain(users).collect();
         names.sort_unstable();
         names.dedup();
@@ -88,20 +96,29 @@ impl Registry {
 
     /// The dialect of this name.
     pub fn dialect(&self, name: &str) -> Result<DialectInfo, UnknownName> {
-        let users = || self.files.iter().filter(|(_, loaded)| loaded.name == name);
+        let users =
+            || self.files.iter().filter(|(_, loaded)| loaded.dialects().any(|dialect| dialect == name));
         let standard = Loaded::standard(name);
         let layers: Vec<_> = users().map(|(_, loaded)| loaded).chain(standard).collect();
         if layers.is_empty() {
             return Err(UnknownName(unknown("dialect", name, self.names())));
         }
         let visible: BTreeMap<_, _> = layers.iter().rev().flat_map(|loaded| &loaded.definitions).collect();
-        let summary = layers.iter().map(|loaded| &loaded.summary).find(|summary| !summary.is_empty());
+        let summary = layers
+            .iter()
+            .filter(|loaded| loaded.name == name)
+            .map(|loaded| &loaded.summary)
+            .find(|summary| !summary.is_empty());
         Ok(DialectInfo {
             name: name.to_owned(),
             summary: summary.cloned().unwrap_or_default(),
             files: users().map(|(file, _)| file.clone()).collect(),
             is_standard: standard.is_some(),
-            operations: visible.into_values().filter_map(|definition| definition.rules_as()).collect(),
+            operations: visible
+                .into_values()
+                .filter(|definition| definition.description().dialect() == name)
+                .filter_map(|definition| definition.rules_as())
+                .collect(),
         })
     }
 

@@ -267,6 +267,8 @@ pub struct Effect {
 pub enum NameHint {
     /// The first result of a group has this name.
     Results(usize, String),
+    /// Each result of a group has this name.
+    EachResult(usize, String),
     /// The result is named after the number in `value`: `c4_i32`, `true`, `cst`.
     ArithConstant,
     /// The result is named after the index in `value`: `idx4`, `true`.

@@ -96,7 +96,10 @@ fn plan(op: &Operation, written: &[Vec<u32>; 2]) -> Result<Vec<Inference>, Strin
                 0 => missing.push((side, group)),
                 1 => {}
                 _ => {
-                    return Err(format!("the syntax has the type of `{}` twice", op.groups(side)[group].name));
+                    return Err(format!(
+                        "the syntax has the type of `{}` twice",
+                        op.groups(side)[group].name
+                    ));
                 }
             }
         }

@@ -38,10 +38,7 @@ fn dialect(text: &str) -> Result<Dialect> {
     let [_, name, summary, constraints, enums, ops] = fields(table::entries(text, root.get_ref()), keys)?;
 
     let name = name.ok_or_else(|| Fault::at(0..0, "the key `dialect` is missing"))?;
-    let prefix = name.phrase(|phrase| phrase.word("the name of a dialect"))?;
-    if prefix.contains(['.', '-']) {
-        return Err(name.fault("the name of a dialect has only letters, digits and `_`"));
-    }
+    let prefix = dialect_name(name)?;
     let scope = Scope::read(constraints, enums)?;
     let mut earlier = FxHashMap::default();
     let mut operations = Vec::new();
@@ -50,6 +47,14 @@ fn dialect(text: &str) -> Result<Dialect> {
     }
     let summary = summary.map(Value::string).transpose()?.unwrap_or_default();
     Ok(Dialect { name: prefix.to_owned(), summary: summary.to_owned(), operations })
+}
+
+fn dialect_name(value: Value<'_>) -> Result<&str> {
+    let name = value.phrase(|phrase| phrase.word("the name of a dialect"))?;
+    match name.contains(['.', '-']) {
+        true => Err(value.fault("the name of a dialect has only letters, digits and `_`")),
+        false => Ok(name),
+    }
 }
 
 fn check_version(version: Option<Value>) -> Result<()> {

@@ -16,8 +16,9 @@ use crate::schema::{
 };
 use crate::verify::RULES;
 
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 21] = [
     "like",
+    "dialect",
     "summary",
     "operands",
     "results",
@@ -86,9 +87,23 @@ pub(super) fn read<'a>(
     }
     let values = inherit(entry, earlier)?;
     earlier.insert(entry.key, values);
-    let [_, summary, operands, results, regions, successors, attributes, types, traits, rest @ ..] = values;
+    let [
+        _,
+        own_dialect,
+        summary,
+        operands,
+        results,
+        regions,
+        successors,
+        attributes,
+        types,
+        traits,
+        rest @ ..,
+    ] = values;
     let [parents, terminator, verify, effects, views, branches, flow, control, syntax, names, prefix] = rest;
     let name = |phrase: &mut Phrase| phrase.word("a name").map(str::to_owned);
+
+    let dialect = own_dialect.map_or(Ok(dialect), super::dialect_name)?;
 
     let mut op = Operation {
         name: format!("{dialect}.{}", entry.key),
@@ -104,7 +119,7 @@ pub(super) fn read<'a>(
         source: KEYS
             .into_iter()
             .zip(values)
-            .skip(1)
+            .skip(2)
             .filter_map(|(k, v)| Some((k, v?.source().into())))
             .collect(),
         ..Operation::default()
@@ -301,8 +316,9 @@ fn term(phrase: &mut Phrase, op: &Operation) -> Result<Term> {
 fn name_hint(phrase: &mut Phrase, op: &Operation) -> Result<NameHint> {
     if phrase.peek().contains(':') {
         let group = behaviour::values(phrase, op, Side::Results)?;
+        let hint = if phrase.eat("*") { NameHint::EachResult } else { NameHint::Results };
         phrase.expect(":")?;
-        return Ok(NameHint::Results(group, phrase.word("a name")?.to_owned()));
+        return Ok(hint(group, phrase.word("a name")?.to_owned()));
     }
     let schemes = [
         ("arith-constant", NameHint::ArithConstant),
