@@ -5,6 +5,7 @@
 //! process. What an operation means is in its [`Description`].
 
 mod affine;
+mod affine_simplify;
 mod attr;
 mod body;
 mod calls;
