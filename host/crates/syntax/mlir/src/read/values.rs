@@ -1,0 +1,287 @@
+//! The names of values: their uses, their definitions and their scopes.
+
+use std::collections::hash_map::Entry;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use dynpass_builtin::{Reader, Result, SyntaxError, type_text};
+use dynpass_ir::{AffineExpr, AffineMap, Attr, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Parser;
+
+/// A table that has grown beyond this is dropped rather than cleared, which takes as long as it is large.
+const LARGEST_REUSED: usize = 1 << 12;
+
+/// A use of a value, before its type is known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand<'a> {
+    /// The name, with its `%`.
+    pub name: &'a [u8],
+    /// The place in a pack of results.
+    pub number: u32,
+    /// Where it stands.
+    pub position: u32,
+}
+
+impl<'a> Operand<'a> {
+    /// Reads `%name` or `%name#1`.
+    #[inline]
+    fn read(reader: &mut Reader<'a>) -> Result<Self> {
+        if reader.peek() != b'%' {
+            return reader.missing("expected SSA operand");
+        }
+        let (position, name) = (reader.position(), reader.sigil_name()?);
+        let number = if reader.peek() == b'#' { Self::read_number(reader)? } else { 0 };
+        Ok(Self { name, number, position })
+    }
+
+    fn read_number(reader: &mut Reader) -> Result<u32> {
+        let position = reader.position();
+        let number = str::from_utf8(&reader.sigil_name()?[1..]).ok().and_then(|digits| digits.parse().ok());
+        number.ok_or_else(|| SyntaxError::new(position, "invalid SSA value result number"))
+    }
+}
+
+impl fmt::Display for Operand<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.name.escape_ascii().fmt(f)
+    }
+}
+
+/// A name as a key. Most fit in a word, which is faster to hash and compare than bytes.
+#[derive(Clone, Copy, Eq)]
+struct Key<'a> {
+    head: u64,
+    tail: &'a [u8],
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    fn of(name: &'a [u8]) -> Self {
+        let (head, tail) = name.split_at(name.len().min(9));
+        // The ninth byte shifts the sigil out.
+        Self { head: head.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), tail }
+    }
+}
+
+impl PartialEq for Key<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.head == other.head
+            && self.tail.len() == other.tail.len()
+            && (self.tail.is_empty() || self.tail == other.tail)
+    }
+}
+
+impl Hash for Key<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.head ^ self.head >> 29);
+        if !self.tail.is_empty() {
+            state.write(self.tail);
+        }
+    }
+}
+
+/// The values that one name stands for.
+#[derive(Clone, Copy)]
+struct Pack {
+    /// Where in `Scopes::values` they start.
+    first: u32,
+    count: u32,
+    scope: u32,
+    position: u32,
+}
+
+/// The names of one body. Closing a scope removes nothing: it only makes its names stale.
+#[derive(Default)]
+pub(super) struct Scopes<'a> {
+    packs: FxHashMap<Key<'a>, Pack>,
+    values: Vec<Value>,
+    /// Values that were used before their definition, and where.
+    forward: FxHashMap<(Key<'a>, u32), (Value, u32)>,
+    current: u32,
+    /// Whether each scope after the outermost has been closed.
+    closed: Vec<bool>,
+}
+
+impl<'a> Scopes<'a> {
+    pub fn clear(&mut self) {
+        if self.packs.capacity().max(self.forward.capacity()) > LARGEST_REUSED {
+            *self = Self::default();
+        }
+        self.packs.clear();
+        self.values.clear();
+        self.forward.clear();
+        self.closed.clear();
+    }
+
+    /// Opens a scope, and returns what [`Self::close`] needs.
+    pub fn open(&mut self) -> u32 {
+        self.closed.push(false);
+        std::mem::replace(&mut self.current, self.closed.len() as u32)
+    }
+
+    pub fn close(&mut self, outer: u32) {
+        self.closed[self.current as usize - 1] = true;
+        self.current = outer;
+    }
+
+    #[inline]
+    fn find(&self, key: Key<'a>) -> Option<&Pack> {
+        self.packs.get(&key).filter(|pack| is_open(&self.closed, pack))
+    }
+
+    /// Where this name is defined, if it is in scope.
+    pub fn definition(&self, name: &'a [u8]) -> Option<u32> {
+        self.find(Key::of(name)).map(|pack| pack.position)
+    }
+
+    pub fn check_defined(&self) -> Result<()> {
+        let first = self.forward.values().map(|&(_, position)| position).min();
+        first.map_or(Ok(()), |position| Err(SyntaxError::new(position, "use of undeclared SSA value name")))
+    }
+}
+
+#[inline]
+fn is_open(closed: &[bool], pack: &Pack) -> bool {
+    closed.get((pack.scope as usize).wrapping_sub(1)) != Some(&true)
+}
+
+/// The values that stand for the dimensions and symbols of affine expressions.
+#[derive(Default)]
+pub(crate) struct AffineOperands<'a> {
+    /// The dimensions, in the order of their first use.
+    pub dimensions: SmallVec<[Operand<'a>; 4]>,
+    /// The symbols, likewise.
+    pub symbols: SmallVec<[Operand<'a>; 4]>,
+}
+
+impl<'a> AffineOperands<'a> {
+    /// Reads `%value` or `symbol(%value)`, if one comes next. A value keeps the role of its first use.
+    fn read(&mut self, reader: &mut Reader<'a>) -> Result<Option<AffineExpr>> {
+        let is_symbol = reader.eat_keyword("symbol");
+        if is_symbol {
+            reader.expect_in("(", " at start of SSA symbol")?;
+        } else if !reader.at("%") {
+            return Ok(None);
+        }
+        let operand = Operand::read(reader)?;
+        if is_symbol {
+            reader.expect_in(")", " at end of SSA symbol")?;
+        }
+        let place = |list: &[Operand]| {
+            list.iter().position(|known| (known.name, known.number) == (operand.name, operand.number))
+        };
+        Ok(Some(match (place(&self.dimensions), place(&self.symbols)) {
+            (Some(position), _) => AffineExpr::dimension(position as u32),
+            (_, Some(position)) => AffineExpr::symbol(position as u32),
+            _ if is_symbol => {
+                self.symbols.push(operand);
+                AffineExpr::symbol(self.symbols.len() as u32 - 1)
+            }
+            _ => {
+                self.dimensions.push(operand);
+                AffineExpr::dimension(self.dimensions.len() as u32 - 1)
+            }
+        }))
+    }
+
+    /// The map from these operands to `results`.
+    pub fn map(&self, results: &[AffineExpr]) -> Attr {
+        AffineMap { dimensions: self.dimensions.len() as u32, symbols: self.symbols.len() as u32, results }
+            .into()
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// Reads `%name` or `%name#1`.
+    #[inline]
+    pub fn operand(&mut self) -> Result<Operand<'a>> {
+        Operand::read(&mut self.reader)
+    }
+
+    /// Reads `%a, %b`, which may be empty.
+    #[inline]
+    pub fn operands(&mut self, operands: &mut impl Extend<Operand<'a>>) -> Result<()> {
+        if !self.at("%") {
+            return Ok(());
+        }
+        self.separated(|parser| parser.operand().map(|operand| operands.extend([operand])))
+    }
+
+    /// Reads an affine expression of values, such as `%i + symbol(%n)`, and adds the new ones to `operands`.
+    pub fn affine_expression_of(&mut self, operands: &mut AffineOperands<'a>) -> Result<AffineExpr> {
+        self.affine_expression(&mut |reader| operands.read(reader))
+    }
+
+    /// The value that a use stands for, which must have this type.
+    #[inline]
+    pub fn resolve(&mut self, operand: Operand<'a>, ty: Type) -> Result<Value> {
+        let (key, scopes, body) = (Key::of(operand.name), &mut self.draft.scopes, &mut self.draft.body);
+        let (value, earlier) = match scopes.find(key) {
+            Some(pack) if operand.number < pack.count => {
+                (scopes.values[(pack.first + operand.number) as usize], pack.position)
+            }
+            Some(_) => return Err(SyntaxError::new(operand.position, "reference to invalid result number")),
+            None => *scopes
+                .forward
+                .entry((key, operand.number))
+                .or_insert_with(|| (body.new_value(ty), operand.position)),
+        };
+        if body.type_of(value) == ty {
+            Ok(value)
+        } else {
+            Err(mistyped_use(operand, ty, body.type_of(value), earlier))
+        }
+    }
+
+    /// Defines a name, for as many values as there are types, and appends these to `values`.
+    #[inline]
+    pub(super) fn define(
+        &mut self,
+        name: Operand<'a>,
+        types: &[Type],
+        values: &mut SmallVec<[Value; 4]>,
+    ) -> Result<()> {
+        let (key, scopes, body) = (Key::of(name.name), &mut self.draft.scopes, &mut self.draft.body);
+        let (first, count) = (scopes.values.len() as u32, types.len() as u32);
+        match scopes.packs.entry(key) {
+            Entry::Occupied(earlier) if is_open(&scopes.closed, earlier.get()) => {
+                let error =
+                    SyntaxError::new(name.position, format_args!("redefinition of SSA value '{name}'"));
+                return Err(error.with_note(earlier.get().position, "previously defined here"));
+            }
+            entry => {
+                entry.insert_entry(Pack { first, count, scope: scopes.current, position: name.position })
+            }
+        };
+        for (&ty, number) in types.iter().zip(0..) {
+            let awaited =
+                if scopes.forward.is_empty() { None } else { scopes.forward.remove(&(key, number)) };
+            let value = match awaited {
+                None => body.new_value(ty),
+                Some((value, _)) if body.type_of(value) == ty => value,
+                Some((value, used)) => {
+                    let message =
+                        format!("definition of SSA value '{name}#{number}' has type '{}'", type_text(ty));
+                    let note = format!("previously used here with type '{}'", type_text(body.type_of(value)));
+                    return Err(SyntaxError::new(name.position, message).with_note(used, note));
+                }
+            };
+            scopes.values.push(value);
+            values.push(value);
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn mistyped_use(operand: Operand, expected: Type, found: Type, earlier: u32) -> SyntaxError {
+    let (expected, found) = (type_text(expected), type_text(found));
+    let message =
+        format!("use of value '{operand}' expects different type than prior uses: '{expected}' vs '{found}'");
+    SyntaxError::new(operand.position, message).with_note(earlier, "prior use here")
+}
