@@ -10,15 +10,7 @@ use crate::{AffineExpr, AffineKind, AffineMap, AffineOp, Attr};
 impl AffineExpr {
     /// `left op right`, simplified. The operators `+`, `-`, `*` and `%` do the same.
     pub fn binary(op: AffineOp, left: Self, right: Self) -> Self {
-        let simplified = match (left.as_constant(), right.as_constant(), op) {
-            (Some(left), Some(right), _) => op.apply(left, right).map(Self::constant),
-            (_, _, AffineOp::Add) => sum(left, right),
-            (_, _, AffineOp::Mul) => product(left, right),
-            (_, Some(modulus @ 1..), AffineOp::Mod) => remainder(left, modulus),
-            (_, None | Some(0), _) | (_, _, AffineOp::Mod) => None,
-            (_, Some(divisor), _) => quotient(op, left, divisor),
-        };
-        simplified.unwrap_or_else(|| {
+        simplify(op, left, right).unwrap_or_else(|| {
             let swaps = matches!(op, AffineOp::Add | AffineOp::Mul)
                 && match (left.kind(), right.kind()) {
                     (AffineKind::Dimension(a), AffineKind::Dimension(b))
@@ -126,6 +118,17 @@ fn is_multiple(expression: AffineExpr, of: i64) -> bool {
     expression.known_divisor().is_multiple_of(of.unsigned_abs())
 }
 
+fn simplify(op: AffineOp, left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {
+        match (left.as_constant(), right.as_constant(), op) {
+            (Some(left), Some(right), _) => op.apply(left, right).map(AffineExpr::constant),
+            (_, _, AffineOp::Add) => sum(left, right),
+            (_, _, AffineOp::Mul) => product(left, right),
+            (_, Some(modulus @ 1..), AffineOp::Mod) => remainder(left, modulus),
+            (_, None | Some(0), _) | (_, _, AffineOp::Mod) => None,
+            (_, Some(divisor), _) => quotient(op, left, divisor),
+        }
+}
+
 fn sum(left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {
     if left.as_constant().is_some() || (!right.is_symbolic() && left.is_symbolic()) {
         return Some(right + left);
@@ -147,14 +150,18 @@ fn sum(left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {
     as_remainder(left, right)
 }
 
-/// Recognises `e - (e floordiv q) * q`.
+/// Recognises `e - (e floordiv q) * q`, also where `e` is the last term of a sum.
 fn as_remainder(left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {
     let (term, factor) = right.sides(AffineOp::Mul)?;
     if let (Some((quotient, divisor)), Some(-1)) = (term.sides(AffineOp::Mul), factor.as_constant()) {
         return (quotient.sides(AffineOp::FloorDiv)? == (left, divisor)).then(|| left % divisor);
     }
-    let (dividend, divisor) = term.with_constant(AffineOp::FloorDiv)?;
-    (dividend == left && divisor > 0 && factor.as_constant() == Some(-divisor)).then(|| left % divisor)
+    let (dividend, divisor) = term.sides(AffineOp::FloorDiv)?;
+    if dividend == left && divisor.as_constant().is_some_and(|value| value > 0) && factor == -divisor {
+        return Some(left % divisor);
+    }
+    let (rest, last) = left.sides(AffineOp::Add)?;
+    Some(rest + simplify(AffineOp::Add, last, right)?)
 }
 
 fn product(left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {

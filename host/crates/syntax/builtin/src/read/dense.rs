@@ -209,7 +209,7 @@ impl Reader<'_> {
         let position = self.position();
         let element = self.ty()?;
         match element.bit_width().filter(|_| !element.is_index()) {
-            Some(width) if width == 1 || (width > 0 && width % 8 == 0) => {}
+            Some(width) if width == 1 || width % 8 == 0 => {}
             Some(_) => return fail_at(position, "element type bitwidth must be a multiple of 8"),
             None => {
                 return fail_at(
@@ -218,10 +218,14 @@ impl Reader<'_> {
                 );
             }
         }
-        let mut elements = Elements::new(element, position);
+        let (mut elements, mut count) = (Elements::new(element, position), 0);
         if !self.at(">") {
             self.expect_in(":", " after dense array type")?;
-            self.separated(|reader| elements.scalar(reader, element))?;
+            self.separated(|reader| elements.scalar(reader, element).map(|()| count += 1))?;
+        }
+        if count > 0 && elements.bytes.is_empty() {
+            // Elements without bits leave no bytes by which to count them.
+            return Ok(Attr::opaque(&format!("array<{}: 0{}>", type_text(element), ", 0".repeat(count - 1))));
         }
         Ok(Attr::new(AttrKind::DenseArray { element, bytes: &elements.bytes }))
     }
