@@ -119,14 +119,14 @@ fn is_multiple(expression: AffineExpr, of: i64) -> bool {
 }
 
 fn simplify(op: AffineOp, left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {
-        match (left.as_constant(), right.as_constant(), op) {
-            (Some(left), Some(right), _) => op.apply(left, right).map(AffineExpr::constant),
-            (_, _, AffineOp::Add) => sum(left, right),
-            (_, _, AffineOp::Mul) => product(left, right),
-            (_, Some(modulus @ 1..), AffineOp::Mod) => remainder(left, modulus),
-            (_, None | Some(0), _) | (_, _, AffineOp::Mod) => None,
-            (_, Some(divisor), _) => quotient(op, left, divisor),
-        }
+    match (left.as_constant(), right.as_constant(), op) {
+        (Some(left), Some(right), _) => op.apply(left, right).map(AffineExpr::constant),
+        (_, _, AffineOp::Add) => sum(left, right),
+        (_, _, AffineOp::Mul) => product(left, right),
+        (_, Some(modulus @ 1..), AffineOp::Mod) => remainder(left, modulus),
+        (_, None | Some(0), _) | (_, _, AffineOp::Mod) => None,
+        (_, Some(divisor), _) => quotient(op, left, divisor),
+    }
 }
 
 fn sum(left: AffineExpr, right: AffineExpr) -> Option<AffineExpr> {

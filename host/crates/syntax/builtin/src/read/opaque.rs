@@ -117,7 +117,8 @@ impl<'a> Reader<'a> {
             Some(dot) => &self.source[start + dot + 1..start + name.len() + parameters.len()],
             None => &parameters[1..parameters.len() - 1],
         };
-        let (open, close) = if is_pretty(body) { (".", "") } else { ("<", ">") };
+        // A dash before the closing bracket would make an arrow.
+        let (open, close) = if is_pretty(body) || body.ends_with(b"-") { (".", "") } else { ("<", ">") };
         let mut text = String::with_capacity(dialect.len() + body.len() + 2);
         [dialect, open.as_bytes(), body, close.as_bytes()]
             .iter()

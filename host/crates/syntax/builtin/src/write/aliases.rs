@@ -111,6 +111,8 @@ impl Search {
             {
                 &[]
             }
+            // Its definition spells the value out, which so needs no second alias.
+            Some(AttrKind::Alias { value, .. }) => value.node().parts().children,
             _ => node.parts().children,
         };
         let depth = match children.iter().map(|&child| self.visit(child, is_deferred)).max() {

@@ -230,7 +230,11 @@ impl<'a> Parser<'a> {
             Ok("") => "empty operation name is invalid",
             Ok(text) if text.contains('\0') => "null character not allowed in operation name",
             Ok(text) => {
-                return Ok(self.memo.generic.entry(name[..].into()).or_insert(self.dialects.definition(text)));
+                return Ok(self
+                    .memo
+                    .generic
+                    .entry(name[..].into())
+                    .or_insert(self.dialects.definition(text)));
             }
             Err(_) => "an operation name must be UTF-8",
         };
