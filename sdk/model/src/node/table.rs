@@ -64,10 +64,23 @@ pub(super) fn intern(parts: Parts) -> Option<u32> {
     })
 }
 
+/// Compares slices, but keeps empty ones from `memcmp`: on their dangling pointers, its masked loads take
+/// hundreds of cycles.
+#[inline]
+fn same<T: PartialEq>(a: &[T], b: &[T]) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
+}
+
 impl Table {
     fn holds(&self, id: u32, parts: Parts) -> bool {
-        // SAFETY: a record's slices are never changed or freed.
-        self.records.get(id as usize).is_some_and(|record| unsafe { Parts::from_key(&record.0.key) } == parts)
+        self.records.get(id as usize).is_some_and(|record| {
+            // SAFETY: a record's slices are never changed or freed.
+            let known = unsafe { Parts::from_key(&record.0.key) };
+            known.kind == parts.kind
+                && same(known.children, parts.children)
+                && same(known.integers, parts.integers)
+                && same(known.bytes, parts.bytes)
+        })
     }
 
     fn insert(&self, parts: Parts, hash: u64) -> Option<u32> {
