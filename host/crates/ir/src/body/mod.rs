@@ -42,6 +42,8 @@ pub struct BodyBuf {
     argument_origins: FxHashMap<Value, Origin>,
     uses: UseIndex,
     is_changed: bool,
+    is_settled: bool,
+    was_edited: bool,
 }
 
 impl std::ops::Deref for BodyBuf {
@@ -68,6 +70,8 @@ impl BodyBuf {
             argument_origins: FxHashMap::default(),
             uses: UseIndex::default(),
             is_changed: false,
+            is_settled: false,
+            was_edited: false,
         }
     }
 
@@ -100,8 +104,14 @@ impl BodyBuf {
         self.is_changed
     }
 
+    /// Whether anything was edited since the first [`Self::settle`], with which reading ends.
+    pub fn was_edited(&self) -> bool {
+        self.was_edited || (self.is_settled && self.is_changed)
+    }
+
     /// Ends a round of edits: forgets that there were any, and frees what only served them.
     pub fn settle(&mut self) {
+        (self.was_edited, self.is_settled) = (self.was_edited(), true);
         self.is_changed = false;
         self.uses = UseIndex::default();
     }
