@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Signedness, Type, TypeKind};
 
 use crate::constraint::{AttributeClass, AttributeConstraint, TypeClass, TypeConstraint};
@@ -92,20 +93,17 @@ impl AttributeClass {
     }
 }
 
-/// Whether `text` is `#a.b`, `#a.b<...>` or `#a<b...>` for the family `#a.b`.
+/// Whether `text` is `#a.b` or `#a.b<...>` for the family `#a.b`.
 fn is_of_family(text: &str, family: &str) -> bool {
-    let is_whole_name = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_' || c == '.');
-    let verbose = || text.strip_prefix(&family.replacen('.', "<", 1));
-    text.strip_prefix(family).or_else(verbose).is_some_and(is_whole_name)
+    text.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
 }
 
-/// Whether two texts differ only as `!a.b<c>` and `!a<b< c >>` do.
+/// Whether two types of a dialect differ only in their spaces.
 fn spelled_alike(a: Type, b: Type) -> bool {
     let (TypeKind::Opaque { text: a, .. }, TypeKind::Opaque { text: b, .. }) = (a.kind(), b.kind()) else {
         return false;
     };
-    let matters = |letter: &char| !matches!(letter, '<' | '>' | '.' | ' ');
-    a.chars().filter(matters).eq(b.chars().filter(matters))
+    a.split_whitespace().flat_map(str::chars).eq(b.split_whitespace().flat_map(str::chars))
 }
 
 pub(crate) fn is_opaque(ty: Type) -> bool {
@@ -121,38 +119,6 @@ pub(crate) fn element_of(ty: Type) -> Type {
     if let TypeKind::Complex(part) = ty.kind() { part } else { ty.element() }
 }
 
-/// A type in a message. What takes a printer to spell is left out.
-pub(crate) struct Shown(pub Type);
-
-impl fmt::Display for Shown {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (kind, details) = match self.0.kind() {
-            TypeKind::Integer { width, signedness } => {
-                return write!(f, "{}i{width}", ["", "s", "u"][signedness as usize]);
-            }
-            TypeKind::Index => return f.write_str("index"),
-            TypeKind::None => return f.write_str("none"),
-            TypeKind::Float(format) => return f.write_str(format.name()),
-            TypeKind::Opaque { text, .. } => return f.write_str(text),
-            TypeKind::Pointer { .. } => return f.write_str("ptr"),
-            TypeKind::Complex(part) => return write!(f, "complex<{}>", Shown(part)),
-            TypeKind::Tuple(_) => return f.write_str("tuple<...>"),
-            TypeKind::Function { .. } => return f.write_str("(...) -> (...)"),
-            TypeKind::Vector { .. } => ("vector", None),
-            TypeKind::Tensor { encoding, .. } => ("tensor", encoding),
-            TypeKind::UnrankedTensor(_) => ("tensor", None),
-            TypeKind::MemRef { layout, space, .. } => ("memref", layout.or(space)),
-            TypeKind::UnrankedMemRef { space, .. } => ("memref", space),
-            _ => return f.write_str("an aggregate"),
-        };
-        write!(f, "{kind}<{}", if self.0.shape().is_none() { "*x" } else { "" })?;
-        for &size in self.0.shape().unwrap_or_default() {
-            if size == DYNAMIC { f.write_str("?x")? } else { write!(f, "{size}x")? }
-        }
-        write!(f, "{}{}>", Shown(self.0.element()), if details.is_some() { ", ..." } else { "" })
-    }
-}
-
 impl fmt::Display for TypeConstraint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let joined = |parts: &[Self], separator: &str| {
@@ -164,7 +130,7 @@ impl fmt::Display for TypeConstraint {
         };
         match self {
             Self::Any => f.write_str("any"),
-            Self::Exactly(ty) => Shown(*ty).fmt(f),
+            Self::Exactly(ty) => type_text(*ty).fmt(f),
             Self::Family(name) => write!(f, "{name}<..>"),
             Self::Class(class) => f.write_str(class.name()),
             Self::Rank(ranks) => write!(f, "rank({})", format!("{ranks:?}").trim_matches(['[', ']'])),
@@ -181,9 +147,9 @@ impl fmt::Display for AttributeConstraint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Class(class) => f.write_str(class.name()),
-            Self::Number(ty) => Shown(*ty).fmt(f),
+            Self::Number(ty) => type_text(*ty).fmt(f),
             Self::Array(element) => write!(f, "array({element})"),
-            Self::DenseArray(element) => write!(f, "dense-array({})", Shown(*element)),
+            Self::DenseArray(element) => write!(f, "dense-array({})", type_text(*element)),
             Self::Enum(cases) => f.write_str(&cases.name),
             Self::Family(name) => write!(f, "{name}<..>"),
         }

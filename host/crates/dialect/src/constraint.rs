@@ -171,13 +171,7 @@ impl Enum {
                 [value.cast_unsigned(), unsigned].into_iter().find(is_case).or(flags)
             }
             (EnumStorage::Text(before, after), AttrKind::Opaque { text, ty: None, .. }) => {
-                let pretty = || text.strip_prefix(before.as_str())?.strip_suffix(after.as_str());
-                // MLIR also reads `#arith.fastmath<fast>` as `#arith<fastmath<fast>>`.
-                let verbose = || {
-                    let rest = text.strip_prefix(&before.replacen('.', "<", 1))?;
-                    rest.strip_suffix('>')?.strip_suffix(after.as_str())
-                };
-                self.value(pretty().or_else(verbose)?)
+                self.value(text.strip_prefix(before.as_str())?.strip_suffix(after.as_str())?)
             }
             _ => None,
         }

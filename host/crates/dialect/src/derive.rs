@@ -61,6 +61,11 @@ impl Term {
         Some(types)
     }
 
+    /// Whether [`Self::types`] looks at the properties.
+    pub fn needs_properties(self) -> bool {
+        matches!((self.source, self.derivation), (Part::Attribute(_), _) | (_, Derivation::Shuffled(_)))
+    }
+
     /// Whether it stands for a list of its own length, not for one type that every member of a group must have.
     pub fn is_list(self, op: &Operation) -> bool {
         matches!(self.derivation, Derivation::Elements | Derivation::Inputs | Derivation::Outputs)

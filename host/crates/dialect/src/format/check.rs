@@ -12,6 +12,8 @@ struct Counts {
     /// For the operands, then for the results.
     types: [Vec<u32>; 2],
     dictionaries: u32,
+    has_property_dictionary: bool,
+    lists_all: [bool; 2],
     whole: bool,
 }
 
@@ -25,6 +27,8 @@ impl Counts {
             attributes: vec![0; op.attributes.len()],
             types: [zeros(&op.operands), zeros(&op.results)],
             dictionaries: 0,
+            has_property_dictionary: false,
+            lists_all: [false; 2],
             whole: false,
         };
         elements.iter().for_each(|element| element.directive.walk(&mut |directive| counts.add(directive)));
@@ -38,9 +42,17 @@ impl Counts {
                 Which::All => counts.iter_mut().for_each(|count| *count += 1),
             }
         }
-        let mut count_types = |types: &Types| count(&mut self.types[types.side as usize], types.which);
+        let mut count_types = |types: &Types| {
+            self.lists_all[Side::Results as usize] |=
+                *types == Types { side: Side::Results, which: Which::All };
+            count(&mut self.types[types.side as usize], types.which);
+        };
         match directive {
-            Directive::Operands(which) => count(&mut self.operands, *which),
+            Directive::Operands(which) => {
+                self.lists_all[Side::Operands as usize] |= *which == Which::All;
+                count(&mut self.operands, *which);
+            }
+            Directive::PropertyDictionary => self.has_property_dictionary = true,
             Directive::Regions(which) => count(&mut self.regions, *which),
             Directive::Successors(which) => count(&mut self.successors, *which),
             Directive::Attribute { index, .. } | Directive::Flag(index) => self.attributes[*index] += 1,
@@ -58,7 +70,7 @@ pub(super) fn complete(elements: Vec<Element>, op: &Operation) -> Result<Format,
     if counts.whole {
         return match elements.len() {
             1 if matches!(elements[0].directive, Directive::Custom(..)) => {
-                Ok(Format { elements, inferences: Vec::new(), spelled: Vec::new() })
+                Ok(Format { elements, ..Format::default() })
             }
             _ => Err("this hook is the whole syntax of an operation, so it stands alone".to_owned()),
         };
@@ -85,7 +97,13 @@ pub(super) fn complete(elements: Vec<Element>, op: &Operation) -> Result<Format,
     });
     let spelled =
         (0..op.attributes.len()).filter(|&index| counts.attributes[index] > 0).chain(sizes_of_lists);
-    Ok(Format { elements, inferences, spelled: spelled.collect() })
+    let spelled: Vec<_> = spelled.map(|index| op.attributes[index].key).collect();
+    let Counts { lists_all, has_property_dictionary, .. } = counts;
+    let hides_sizes = |side: Side| lists_all[side as usize] && op.has(side.segments_trait());
+    let has_unspelled_properties = op.attributes.iter().any(|attribute| !spelled.contains(&attribute.key))
+        || hides_sizes(Side::Operands)
+        || hides_sizes(Side::Results);
+    Ok(Format { elements, inferences, spelled, has_unspelled_properties, has_property_dictionary, lists_all })
 }
 
 fn plan(op: &Operation, written: &[Vec<u32>; 2]) -> Result<Vec<Inference>, String> {
@@ -134,6 +152,12 @@ fn source(op: &Operation, side: Side, group: usize, missing: &[(Side, usize)]) -
     };
     op.relations.iter().filter(|relation| relation.terms.contains(&target)).find_map(|relation| {
         let term = *relation.terms.iter().filter(is_known).min_by_key(may_be_empty)?;
-        Some(if relation.loose { TypeSource::First(term) } else { TypeSource::Each(term) })
+        Some(match term {
+            _ if !relation.loose && declared.arity.is_list() && term.is_list(op) => TypeSource::Each(term),
+            Term { source: Part::Values(side, group), derivation: Derivation::Same } => {
+                TypeSource::Copied(side, group)
+            }
+            _ => TypeSource::First(term),
+        })
     })
 }

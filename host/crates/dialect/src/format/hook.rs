@@ -15,6 +15,7 @@ keywords! {
         AffineParallel = "AffineParallel",
         AlternativesOpSelectedRegion = "AlternativesOpSelectedRegion",
         ApplyRegisteredPassOptions = "ApplyRegisteredPassOptions",
+        ArrowTypes = "ArrowTypes",
         BareMap = "BareMap",
         Choice = "Choice",
         ContinuousTileSizeTypes = "ContinuousTileSizeTypes",
@@ -63,6 +64,7 @@ impl Hook {
         match self {
             Self::AffineAccess | Self::OperationOpAttributes => Arguments(&["oa"]),
             Self::AlternativesOpSelectedRegion | Self::ApplyRegisteredPassOptions => Arguments(&["ao"]),
+            Self::ArrowTypes => Arguments(&["t"]),
             Self::BareMap | Self::SymbolVisibility => Arguments(&["a"]),
             Self::Choice => Arguments(&["axx"]),
             Self::ContinuousTileSizeTypes => Arguments(&["ttt"]),

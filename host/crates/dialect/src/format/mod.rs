@@ -5,7 +5,7 @@ mod check;
 mod hook;
 mod read;
 
-use dynpass_ir::Type;
+use dynpass_ir::{Name, Type};
 
 pub use self::hook::Hook;
 use crate::error::Result;
@@ -13,17 +13,27 @@ use crate::phrase::Phrase;
 use crate::schema::{Operation, Side, Term};
 
 /// The custom syntax of one operation.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Format {
     /// What follows the operation's name.
     pub elements: Vec<Element>,
     /// How to find the types that it leaves out, in order.
     pub inferences: Vec<Inference>,
-    /// The inherent attributes that it writes outside `attr-dict`, by position.
-    pub spelled: Vec<usize>,
+    /// The inherent attributes that it writes outside `attr-dict`.
+    pub spelled: Vec<Name>,
+    /// Whether any inherent attribute is left to a dictionary.
+    pub has_unspelled_properties: bool,
+    /// Whether it has `prop-dict`.
+    pub has_property_dictionary: bool,
+    lists_all: [bool; 2],
 }
 
 impl Format {
+    /// Whether it writes all groups of a side as one list, which does not show their sizes.
+    pub fn lists_all(&self, side: Side) -> bool {
+        self.lists_all[side as usize]
+    }
+
     pub(crate) fn read(phrase: &mut Phrase, op: &Operation) -> Result<Self> {
         let fault_at_start = phrase.fault("");
         let elements = read::elements(phrase, op)?;
@@ -120,6 +130,18 @@ pub struct OptionalGroup {
     pub anchor: Directive,
     /// Whether the anchor is in `otherwise`.
     pub inverted: bool,
+    /// Whether there is nothing but literals around the anchor.
+    pub holds_only_anchor: bool,
+}
+
+impl OptionalGroup {
+    /// `then`, from the element that decides on.
+    #[inline]
+    pub fn opened(&self) -> &[Element] {
+        let is_blank =
+            |element: &&Element| matches!(element.directive, Directive::Blank | Directive::Newline);
+        &self.then[self.then.iter().take_while(is_blank).count()..]
+    }
 }
 
 /// What a hook works on.
@@ -149,13 +171,25 @@ pub struct Inference {
 pub enum TypeSource {
     /// The group's constraint allows no other.
     Fixed(Type),
+    /// It is the first type of another group.
+    Copied(Side, usize),
     /// A relation gives it, member by member.
     Each(Term),
-    /// A loose relation gives it: all members take the term's first type.
+    /// A relation gives it, and all members take the term's first type.
     First(Term),
 }
 
 impl Directive {
+    /// Whether it holds other directives.
+    pub fn is_compound(&self) -> bool {
+        matches!(self, Self::Optional(_) | Self::Clauses(_) | Self::Custom(..))
+    }
+
+    /// Whether its text is the same for every operation.
+    fn is_literal(&self) -> bool {
+        matches!(self, Self::Keyword(_) | Self::Punctuation(_) | Self::Blank | Self::Newline)
+    }
+
     /// Calls `visit` on this directive and on all that it reads and prints.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Directive)) {
         visit(self);

@@ -128,12 +128,13 @@ impl Reader<'_> {
         if !has_variable {
             return Err(phrase.fault("the anchor of this group must be a variable, its type, or a hook"));
         }
-        let opening =
-            then.iter().find(|element| !matches!(element.directive, Directive::Blank | Directive::Newline));
-        if !opening.is_some_and(|element| can_open(&element.directive)) {
+        let holds_only_anchor =
+            then.iter().chain(&otherwise).filter(|element| !element.directive.is_literal()).count() == 1;
+        let group = OptionalGroup { then, otherwise, anchor, inverted, holds_only_anchor };
+        if !group.opened().first().is_some_and(|element| can_open(&element.directive)) {
             return Err(phrase.fault("this group must start with a literal, a variable or a type"));
         }
-        Ok(Directive::Optional(Box::new(OptionalGroup { then, otherwise, anchor, inverted })))
+        Ok(Directive::Optional(Box::new(group)))
     }
 
     fn clause(&mut self, phrase: &mut Phrase) -> Result<Vec<Element>> {

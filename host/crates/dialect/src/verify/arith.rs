@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{AttrKind, Signedness, Type, TypeKind};
 
 use super::Verdict;
 use super::subject::{Subject, require};
-use crate::admit::Shown;
 use crate::derive::booleans_like;
 use crate::schema::Side;
 
@@ -28,8 +28,8 @@ fn cast_if(subject: &Subject, is_legal: impl FnOnce(Type, Type) -> bool) -> Verd
     require!(
         is_legal(from, to),
         "operand type '{}' and result type '{}' are cast incompatible",
-        Shown(from),
-        Shown(to)
+        type_text(from),
+        type_text(to)
     );
     Ok(())
 }
@@ -76,8 +76,8 @@ pub(super) fn select(subject: &Subject) -> Verdict {
     require!(
         fits,
         "expected condition type to be 'i1' or '{}', but got '{}'",
-        Shown(wanted),
-        Shown(condition)
+        type_text(wanted),
+        type_text(condition)
     );
     Ok(())
 }

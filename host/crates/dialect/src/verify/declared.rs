@@ -1,10 +1,11 @@
 //! The checks that follow from an operation's keys.
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{DYNAMIC, Type};
 
 use super::Verdict;
 use super::subject::{Subject, require};
-use crate::admit::{Shown, is_opaque};
+use crate::admit::is_opaque;
 use crate::derive::TypeList;
 use crate::groups::share;
 use crate::schema::{Arity, Blocks, Derivation, Relation, Side, Term};
@@ -50,7 +51,7 @@ fn values(subject: &Subject, side: Side) -> Verdict {
             require!(
                 constraint.admits(ty),
                 "{noun} #{position} must be `{constraint}`, but got '{}'",
-                Shown(ty)
+                type_text(ty)
             );
         }
         if let Arity::Nested(sizes) = &group.arity {
@@ -132,7 +133,7 @@ fn relation(subject: &Subject, relation: &Relation) -> Verdict {
         if let Some((a, b)) =
             pairs.into_iter().find(|(a, b)| !agree(**a, **b, term.derivation, relation.loose))
         {
-            let (a, b, first, second) = (Shown(*a), Shown(*b), name(*first), name(term));
+            let (a, b, first, second) = (type_text(*a), type_text(*b), name(*first), name(term));
             return Err(format!("requires '{first}' and '{second}' to agree, but they give '{a}' and '{b}'"));
         }
     }

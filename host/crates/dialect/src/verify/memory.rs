@@ -1,11 +1,11 @@
 //! Rules for allocations, accesses and views.
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Type, TypeKind};
 
 use super::Verdict;
 use super::control::mixed_list;
 use super::subject::{Subject, require};
-use crate::admit::Shown;
 use crate::schema::Side;
 
 fn count_dynamic(sizes: &[i64]) -> usize {
@@ -94,8 +94,8 @@ pub(super) fn cast(subject: &Subject) -> Verdict {
     require!(
         is_legal,
         "operand type '{}' and result type '{}' are cast incompatible",
-        Shown(from),
-        Shown(to)
+        type_text(from),
+        type_text(to)
     );
     Ok(())
 }
@@ -129,7 +129,7 @@ pub(super) fn subview(subject: &Subject) -> Verdict {
     require!(
         source.element() == result.element(),
         "expected result element type to be '{}'",
-        Shown(source.element())
+        type_text(source.element())
     );
     require!(
         placement(source).1 == placement(result).1,
@@ -139,7 +139,11 @@ pub(super) fn subview(subject: &Subject) -> Verdict {
     let mut kept = result.shape().unwrap_or_default().iter().peekable();
     let fits =
         subject.integers("static_sizes")?.iter().all(|size| kept.next_if_eq(&size).is_some() || *size == 1);
-    require!(fits && kept.next().is_none(), "has sizes that do not give the shape of '{}'", Shown(result));
+    require!(
+        fits && kept.next().is_none(),
+        "has sizes that do not give the shape of '{}'",
+        type_text(result)
+    );
     Ok(())
 }
 

@@ -1,9 +1,9 @@
 //! The operation under test, with its parts by name.
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{AffineMap, Attr, Block, Body, Op, Scope, Type, Value};
 
 use super::Verdict;
-use crate::admit::Shown;
 use crate::derive::TypeList;
 use crate::groups::Ranges;
 use crate::schema::{Operation, Side};
@@ -110,7 +110,12 @@ impl<'a> Subject<'a> {
 pub(super) fn same_types(what: &str, found: &[Type], wanted: &[Type]) -> Verdict {
     require!(found.len() == wanted.len(), "requires {} {what}s, but has {}", wanted.len(), found.len());
     for (index, (found, wanted)) in found.iter().zip(wanted).enumerate() {
-        require!(found == wanted, "{what} #{index} must be '{}', but is '{}'", Shown(*wanted), Shown(*found));
+        require!(
+            found == wanted,
+            "{what} #{index} must be '{}', but is '{}'",
+            type_text(*wanted),
+            type_text(*found)
+        );
     }
     Ok(())
 }

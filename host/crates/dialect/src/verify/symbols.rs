@@ -1,10 +1,10 @@
 //! Rules for functions and globals, and for what refers to them.
 
+use dynpass_builtin::type_text;
 use dynpass_ir::{Attr, AttrKind, Body, Op, Traits, Type};
 
 use super::Verdict;
 use super::subject::{Subject, require, same_types};
-use crate::admit::Shown;
 use crate::schema::Side;
 
 fn visibility(subject: &Subject) -> Result<&'static str, String> {
@@ -87,7 +87,7 @@ pub(super) fn global(subject: &Subject) -> Verdict {
     require!(
         ty.is_memref() && ty.element_count().is_some(),
         "type should be a static memref, but got '{}'",
-        Shown(ty)
+        type_text(ty)
     );
     let Some(value) = subject.property("initial_value").filter(|value| value.kind() != AttrKind::Unit) else {
         return Ok(());
@@ -95,7 +95,7 @@ pub(super) fn global(subject: &Subject) -> Verdict {
     let fits = value
         .value_type()
         .is_some_and(|given| given.shape() == ty.shape() && given.element() == ty.element());
-    require!(fits, "initial value must be `uninitialized` or elements that fit '{}'", Shown(ty));
+    require!(fits, "initial value must be `uninitialized` or elements that fit '{}'", type_text(ty));
     Ok(())
 }
 

@@ -1,0 +1,150 @@
+//! The cases of `cf.switch` and `scf.index_switch`.
+
+use dynpass_builtin::{Result, SyntaxError};
+use dynpass_dialect::format::Which;
+use dynpass_dialect::schema::Arity;
+use dynpass_ir::{Attr, AttrKind, Block, Type, TypeKind, Value};
+
+use super::Arguments;
+use super::shared::{Operands, dense};
+use crate::custom::view::LABELLED;
+use crate::custom::write::nested_lists;
+use crate::custom::{Draft, Printed, View, fits};
+use crate::print::{Printer, RegionStyle};
+use crate::read::Parser;
+
+/// `case 1 { ... } case 2 { ... }`. The arguments are the numbers and the regions.
+pub(super) fn read_case_regions<'a>(
+    parser: &mut Parser<'a>,
+    draft: &mut Draft<'_, 'a>,
+    arguments: Arguments,
+) -> Result<()> {
+    let mut cases = Vec::new();
+    while parser.eat_keyword("case") {
+        cases.push(parser.integer()?);
+        draft.region(parser, Which::Group(arguments.index(1)), &[])?;
+    }
+    draft.set(arguments.index(0), Attr::integer_array(64, cases));
+    Ok(())
+}
+
+pub(super) fn write_case_regions(printer: &mut Printer, view: &View, arguments: Arguments) -> Printed {
+    let (cases, regions) =
+        (view.get(arguments.index(0))?.as_integer_array()?, view.regions(Which::Group(arguments.index(1))));
+    fits(cases.len() == regions.len())?;
+    cases.zip(regions).try_for_each(|(case, &region)| {
+        printer.newline(0);
+        printer.write("case ");
+        printer.integer(case);
+        printer.write(" ");
+        view.region(printer, region, RegionStyle { terminator: true, ..LABELLED })
+    })
+}
+
+// Among the arguments of `SwitchOpCases`, a successor group is followed by its operands and their types.
+const FLAG: usize = 0;
+const DEFAULT: usize = 1;
+const VALUES: usize = 4;
+const CASES: usize = 5;
+
+/// Reads `: ^block(%a : i32)`, and returns the number of operands.
+fn read_target<'a>(
+    parser: &mut Parser<'a>,
+    draft: &mut Draft<'_, 'a>,
+    arguments: Arguments,
+    at: usize,
+) -> Result<i64> {
+    parser.expect(":")?;
+    draft.successors.push(arguments.index(at), parser.successor()?);
+    let mut operands = Operands::new();
+    if parser.eat("(") {
+        let mut types = Vec::new();
+        parser.operands(&mut operands)?;
+        parser.expect(":")?;
+        parser.types(&mut types)?;
+        if types.len() != operands.len() {
+            return parser.missing(format_args!("expected {} types", operands.len()));
+        }
+        draft.types(arguments.values(at + 2)).extend(types);
+        parser.expect(")")?;
+    }
+    let count = operands.len() as i64;
+    draft.operands.group(arguments.index(at + 1)).extend(operands);
+    Ok(count)
+}
+
+/// `default: ^a, 4: ^b(%x : i32)`.
+pub(super) fn read_cases<'a>(
+    parser: &mut Parser<'a>,
+    draft: &mut Draft<'_, 'a>,
+    arguments: Arguments,
+) -> Result<()> {
+    let position = parser.position();
+    let flag =
+        draft.first_type(arguments.values(FLAG)).filter(|ty| matches!(ty.kind(), TypeKind::Integer { .. }));
+    let flag = flag.ok_or_else(|| SyntaxError::new(position, "expected a switch on an integer"))?;
+    parser.expect_keyword("default")?;
+    read_target(parser, draft, arguments, DEFAULT)?;
+    let (mut values, mut sizes) = (Vec::new(), Vec::new());
+    while parser.eat(",") {
+        let value = Attr::integer(flag, parser.integer()?).as_integer();
+        values.push(value.map_or_else(|| parser.missing("this case value is out of range"), Ok)?);
+        sizes.push(read_target(parser, draft, arguments, CASES)?);
+    }
+    if !values.is_empty() {
+        draft.set(arguments.index(VALUES), dense("vector", flag, &values, position)?);
+    }
+    if let Arity::Nested(name) = &draft.operation.operands[arguments.index(CASES + 1)].arity {
+        draft.set_named(name.as_str().into(), Attr::integer_array(32, sizes));
+    }
+    Ok(())
+}
+
+/// The `count` case values as MLIR prints them, without a sign, as far as they then fit an `i64`.
+fn case_values(attr: Attr, flag: Type, count: usize) -> Option<Vec<i64>> {
+    let AttrKind::DenseElements { ty, bytes, .. } = attr.kind() else { return None };
+    fits(ty.kind() == TypeKind::Vector { shape: &[count as i64], scalable: &[0], element: flag })?;
+    let width = flag.bit_width().filter(|width| *width > 0)?;
+    let number = |bytes: &[u8]| {
+        let (low, high) = bytes.split_at(bytes.len().min(8));
+        let bits = low.iter().rev().fold(0_u64, |bits, &byte| bits << 8 | u64::from(byte))
+            & (u64::MAX >> 64_u32.saturating_sub(width));
+        let sign = if bits.cast_signed() < 0 { u8::MAX } else { 0 };
+        high.iter().all(|byte| *byte == sign).then_some(bits.cast_signed())
+    };
+    bytes.chunks_exact(flag.storage_size()?).map(number).cycle().take(count).collect()
+}
+
+fn write_target(printer: &mut Printer, block: Block, operands: &[Value]) {
+    printer.write(": ");
+    printer.successor(block);
+    if !operands.is_empty() {
+        printer.write("(");
+        printer.values(operands);
+        printer.write(" : ");
+        printer.value_types(operands);
+        printer.write(")");
+    }
+}
+
+pub(super) fn write_cases(printer: &mut Printer, view: &View, arguments: Arguments) -> Printed {
+    let [default, blocks] = [DEFAULT, CASES].map(|at| view.successors(Which::Group(arguments.index(at))));
+    let lists = nested_lists(view, arguments.values(CASES + 1))?;
+    let values = match view.get(arguments.index(VALUES)) {
+        Some(values) => case_values(values, view.only_type(arguments.values(FLAG))?, blocks.len())?,
+        None => Vec::new(),
+    };
+    fits(default.len() == 1 && lists.len() == blocks.len() && values.len() == blocks.len())?;
+    printer.write("  default");
+    write_target(printer, default[0], view.operands(arguments.index(DEFAULT + 1)));
+    for ((value, &block), operands) in values.into_iter().zip(blocks).zip(lists) {
+        printer.write(",");
+        printer.newline(2);
+        printer.integer(value);
+        write_target(printer, block, operands);
+    }
+    if !blocks.is_empty() {
+        printer.newline(0);
+    }
+    Some(())
+}

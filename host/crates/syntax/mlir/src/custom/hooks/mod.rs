@@ -1,0 +1,129 @@
+//! Syntax that is too irregular for a format. Each hook is a function that reads and one that prints.
+//!
+//! The dialect file's reader has checked the kinds of a hook's arguments, and the number of groups of an
+//! operation that is all one hook. A user's file may differ in any other way, so printers check the rest.
+
+mod affine;
+mod affine_loops;
+mod branches;
+mod function;
+mod lists;
+mod memref;
+mod pdl;
+mod program;
+mod scf;
+mod shared;
+mod transform;
+mod types;
+
+use dynpass_builtin::Result;
+use dynpass_dialect::format::{Argument, Directive, Hook, Types, Which};
+use dynpass_dialect::schema::Side;
+
+use super::{Draft, Printed, View};
+use crate::print::Printer;
+use crate::read::Parser;
+
+/// What a format hands to a hook.
+#[derive(Clone, Copy)]
+struct Arguments<'f>(&'f [Argument]);
+
+impl<'f> Arguments<'f> {
+    fn directive(self, at: usize) -> Option<&'f Directive> {
+        match self.0.get(at)? {
+            Argument::Bound(directive) | Argument::Seen(directive) => Some(directive),
+            Argument::Text(_) => None,
+        }
+    }
+
+    /// The position of the group or attribute that an argument names, if there is such an argument.
+    fn optional_index(self, at: usize) -> Option<usize> {
+        match *self.directive(at)? {
+            Directive::Attribute { index, .. }
+            | Directive::Operands(Which::Group(index))
+            | Directive::Regions(Which::Group(index))
+            | Directive::Successors(Which::Group(index))
+            | Directive::Types { of: Types { which: Which::Group(index), .. }, .. } => Some(index),
+            _ => None,
+        }
+    }
+
+    /// The position of the group or attribute that an argument names.
+    fn index(self, at: usize) -> usize {
+        self.optional_index(at).unwrap_or_default()
+    }
+
+    /// The values whose types, or which, an argument names.
+    fn values(self, at: usize) -> Types {
+        match self.directive(at) {
+            Some(&Directive::Types { of, .. }) => of,
+            _ => Types { side: Side::Operands, which: Which::Group(self.index(at)) },
+        }
+    }
+
+    /// The word that an argument is; empty if it is anything else.
+    fn text(self, at: usize) -> &'f str {
+        if let Some(Argument::Text(text)) = self.0.get(at) { text } else { "" }
+    }
+}
+
+type Reader = for<'a> fn(&mut Parser<'a>, &mut Draft<'_, 'a>, Arguments) -> Result<()>;
+type Writer = fn(&mut Printer, &View, Arguments) -> Printed;
+
+fn code(hook: Hook) -> (Reader, Writer) {
+    match hook {
+        Hook::AffineAccess => (affine::read_access, affine::write_access),
+        Hook::AffineDmaStart => (affine::read_dma_start, affine::write_dma_start),
+        Hook::AffineDmaWait => (affine::read_dma_wait, affine::write_dma_wait),
+        Hook::AffineFor => (affine_loops::read_for, affine_loops::write_for),
+        Hook::AffineIf => (affine_loops::read_if, affine_loops::write_if),
+        Hook::AffineParallel => (affine_loops::read_parallel, affine_loops::write_parallel),
+        Hook::AlternativesOpSelectedRegion => (transform::read_selection, transform::write_selection),
+        Hook::ApplyRegisteredPassOptions => (transform::read_options, transform::write_options),
+        Hook::ArrowTypes => (types::read_arrow, types::write_arrow),
+        Hook::BareMap => (affine::read_bare_map, affine::write_bare_map),
+        Hook::Choice => (memref::read_choice, memref::write_choice),
+        Hook::ContinuousTileSizeTypes | Hook::MultitileSizesTypes => {
+            (types::read_repeated, types::write_repeated)
+        }
+        Hook::DimsAndSymbols => (affine::read_map_operands, affine::write_map_operands),
+        Hook::DmaStart => (memref::read_dma_start, memref::write_dma_start),
+        Hook::DynamicIndexList => (lists::read_indices, lists::write_indices),
+        Hook::ExecuteRegion => (scf::read_execute_region, scf::write_execute_region),
+        Hook::ForeachMatchSymbols => (transform::read_matchers, transform::write_matchers),
+        Hook::Function => (function::read, function::write),
+        Hook::GlobalMemrefOpTypeAndInitialValue => (memref::read_global, memref::write_global),
+        Hook::OperationOpAttributes => (pdl::read_attributes, pdl::write_attributes),
+        Hook::PackedOrDynamicIndexList => (lists::read_packed, lists::write_packed),
+        Hook::RangeType => (pdl::read_range_type, pdl::write_range_type),
+        Hook::ResultsValueType => (pdl::read_results_type, pdl::write_results_type),
+        Hook::ScfFor => (scf::read_for, scf::write_for),
+        Hook::ScfForall => (scf::read_forall, scf::write_forall),
+        Hook::ScfIf => (scf::read_if, scf::write_if),
+        Hook::ScfParallel => (scf::read_parallel, scf::write_parallel),
+        Hook::ScfWhile => (scf::read_while, scf::write_while),
+        Hook::SelectTypes => (types::read_select, types::write_select),
+        Hook::SemiFunctionType => (types::read_semi_function, types::write_semi_function),
+        Hook::SequenceOpOperands => (transform::read_bindings, transform::write_bindings),
+        Hook::SplitOp => (transform::read_split, transform::write_split),
+        Hook::SwitchCases => (branches::read_case_regions, branches::write_case_regions),
+        Hook::SwitchOpCases => (branches::read_cases, branches::write_cases),
+        Hook::SymbolVisibility => (program::read_visibility, program::write_visibility),
+        Hook::TokenOrdering => (program::read_ordering, program::write_ordering),
+        Hook::TransformMatchDims => (lists::read_dimensions, lists::write_dimensions),
+        Hook::TypedInitialValue => (program::read_initial_value, program::write_initial_value),
+    }
+}
+
+pub(super) fn read<'a>(
+    hook: Hook,
+    parser: &mut Parser<'a>,
+    draft: &mut Draft<'_, 'a>,
+    arguments: &[Argument],
+) -> Result<()> {
+    code(hook).0(parser, draft, Arguments(arguments))
+}
+
+pub(super) fn write(hook: Hook, printer: &mut Printer, view: &View, arguments: &[Argument]) -> Printed {
+    code(hook).1(printer, view, Arguments(arguments))
+}

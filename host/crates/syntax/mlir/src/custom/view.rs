@@ -1,0 +1,210 @@
+//! An operation that is being printed, with its parts by group.
+
+use std::ops::Range;
+
+use dynpass_builtin::Entries;
+use dynpass_dialect::format::{Format, Types, Which};
+use dynpass_dialect::schema::{Arity, Group, Side};
+use dynpass_dialect::{Operation, Ranges};
+use dynpass_ir::{Attr, Block, BodyBuf, Dictionary, Key, Name, Op, Region, Traits, Type, Value};
+
+use super::{Printed, fits};
+use crate::print::{Printer, RegionStyle};
+
+/// An operation whose parts fit its groups. It need not be valid in any other way.
+pub(super) struct View<'a> {
+    pub body: &'a BodyBuf,
+    pub op: Op,
+    pub operation: &'static Operation,
+    pub format: &'static Format,
+    pub properties: Dictionary,
+    values: [&'a [Value]; 2],
+    /// Absent where each group has one value.
+    ranges: [Option<Ranges>; 2],
+}
+
+/// The members of a group of regions or successors, of which only the last may vary in size.
+fn trailing<'a, T>(groups: &[Group], all: &'a [T], which: Which) -> &'a [T] {
+    match which {
+        Which::All => all,
+        Which::Group(group) if groups[group].arity == Arity::One => &all[group..=group],
+        Which::Group(group) => &all[group..],
+    }
+}
+
+#[inline]
+fn fills(groups: &[Group], count: usize) -> bool {
+    match groups.last() {
+        Some(last) if last.arity != Arity::One => count + 1 >= groups.len(),
+        _ => count == groups.len(),
+    }
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    pub fn of(body: &'a BodyBuf, op: Op) -> Option<Self> {
+        let operation: &Operation = body.op_definition(op).rules_as()?;
+        let (properties, values) = (body.properties(op), [body.operands(op), body.results(op)]);
+        fits(
+            fills(&operation.regions, body.regions(op).len())
+                && fills(&operation.successors, body.successors(op).len()),
+        )?;
+        fits(properties.is_empty() || properties.iter().all(|(name, _)| operation.is_property(name)))?;
+        let mut view = Self {
+            body,
+            op,
+            operation,
+            format: operation.syntax.as_ref()?,
+            properties,
+            values,
+            ranges: [None, None],
+        };
+        for side in [Side::Operands, Side::Results] {
+            let (groups, total) = (operation.groups(side), values[side as usize].len());
+            if groups.len() != total || groups.iter().any(|group| group.arity != Arity::One) {
+                view.ranges[side as usize] = Some(operation.ranges(side, total, properties).ok()?);
+            }
+        }
+        Some(view)
+    }
+
+    #[inline]
+    fn range(&self, side: Side, group: usize) -> Range<usize> {
+        self.ranges[side as usize].as_ref().map_or(group..group + 1, |ranges| ranges[group].clone())
+    }
+
+    #[inline]
+    pub fn values(&self, Types { side, which }: Types) -> &'a [Value] {
+        let all = self.values[side as usize];
+        if let Which::Group(group) = which { &all[self.range(side, group)] } else { all }
+    }
+
+    #[inline]
+    pub fn group(&self, side: Side, group: usize) -> &'a [Value] {
+        self.values(Types { side, which: Which::Group(group) })
+    }
+
+    #[inline]
+    pub fn operands(&self, group: usize) -> &'a [Value] {
+        self.group(Side::Operands, group)
+    }
+
+    pub fn results(&self) -> &'a [Value] {
+        self.values[Side::Results as usize]
+    }
+
+    /// The type of the only value among these.
+    pub fn only_type(&self, of: Types) -> Option<Type> {
+        if let &[value] = self.values(of) { Some(self.body.type_of(value)) } else { None }
+    }
+
+    pub fn types(&self, values: &[Value]) -> impl Iterator<Item = Type> + Clone {
+        values.iter().map(|&value| self.body.type_of(value))
+    }
+
+    /// Checks that values whose type is not printed are all of the type `ty`.
+    pub fn all_of_type(&self, values: &[Value], ty: Type) -> Printed {
+        fits(self.types(values).all(|found| found == ty))
+    }
+
+    pub fn regions(&self, which: Which) -> &'a [Region] {
+        trailing(&self.operation.regions, self.body.regions(self.op), which)
+    }
+
+    pub fn successors(&self, which: Which) -> &'a [Block] {
+        trailing(&self.operation.successors, self.body.successors(self.op), which)
+    }
+
+    /// The inherent attribute at this position.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<Attr> {
+        self.properties.get(self.operation.attributes[index].key)
+    }
+
+    /// An attribute by name, inherent or not.
+    pub fn named(&self, name: impl Key) -> Option<Attr> {
+        self.body.attr(self.op, name)
+    }
+
+    /// The attributes that `is_shown` leaves to a dictionary, without defaults and implied sizes.
+    #[inline]
+    pub fn remaining(&self, is_shown: impl Fn(Name) -> bool) -> Entries {
+        let is_implied =
+            |name, value| match self.operation.attributes.iter().find(|attribute| attribute.key == name) {
+                Some(attribute) => attribute.default == Some(value),
+                None => !self.format.lists_all(if name == Side::Operands.segments_attribute() {
+                    Side::Operands
+                } else {
+                    Side::Results
+                }),
+            };
+        let mut entries = Entries::new();
+        if !self.properties.is_empty() {
+            entries.extend(
+                self.properties.iter().filter(|&(name, value)| !is_implied(name, value) && !is_shown(name)),
+            );
+        }
+        let attributes = self.body.attributes(self.op);
+        if !attributes.is_empty() {
+            entries.extend(attributes.iter().filter(|&(name, _)| !is_shown(name)));
+            entries.sort_by_key(|(name, _)| name.bytes());
+        }
+        entries
+    }
+
+    /// Prints the attributes that are not among those `shown` elsewhere. `keyword` leads, such as `" attributes"`.
+    pub fn dictionary(&self, printer: &mut Printer, keyword: &str, shown: &[&str]) {
+        printer.optional_dictionary(keyword, self.remaining(|name| shown.iter().any(|shown| name == *shown)));
+    }
+
+    /// Checks that block arguments have no location to print, for syntax that has no room for one.
+    pub fn have_no_locations(&self, printer: &Printer, arguments: &[Value]) -> Printed {
+        let is_located = |&argument: &Value| self.body.value_origin(argument).location.is_some();
+        fits(!printer.prints_locations() || !arguments.iter().any(is_located))
+    }
+
+    /// The entry arguments of a region, for syntax that gives only their names.
+    pub fn named_arguments(&self, printer: &Printer, region: usize) -> Option<&'a [Value]> {
+        let arguments = self.body.arguments(self.body.entry(*self.body.regions(self.op).get(region)?)?);
+        self.have_no_locations(printer, arguments).map(|()| arguments)
+    }
+
+    /// Whether reading would give the block this very terminator, if its text left that out.
+    fn is_implicit(&self, printer: &Printer, block: Block) -> bool {
+        let body = self.body;
+        let (Some(name), Some(last)) = (&self.operation.terminator, body.last_op(block)) else {
+            return false;
+        };
+        let is_bare = |&region: &Region| {
+            body.entry(region)
+                .is_some_and(|block| body.first_op(block).is_none() && body.arguments(block).is_empty())
+        };
+        body.is(last, name)
+            && body.operands(last).len() + body.results(last).len() + body.successors(last).len() == 0
+            && body.properties(last).is_empty()
+            && body.attributes(last).is_empty()
+            && body.regions(last).iter().all(is_bare)
+            && !(printer.prints_locations() && body.origin(last).location.is_some())
+    }
+
+    /// Prints a region as [`Draft::region`](super::Draft::region) reads it. `style` says what is shown in any
+    /// case; more is shown if reading would not bring it back.
+    pub fn region(&self, printer: &mut Printer, region: Region, style: RegionStyle) -> Printed {
+        let (entry, is_single) = (self.body.entry(region), self.body.has(self.op, Traits::SINGLE_BLOCK));
+        fits(entry.is_some() || !is_single)?;
+        let has_arguments = entry.is_some_and(|block| !self.body.arguments(block).is_empty());
+        let style = RegionStyle {
+            terminator: style.terminator || !entry.is_some_and(|block| self.is_implicit(printer, block)),
+            empty_block: !is_single && !has_arguments,
+            ..style
+        };
+        printer.region(region, style);
+        Some(())
+    }
+}
+
+/// A region whose entry block has a label if it has arguments, and whose terminator may be implied.
+pub(super) const LABELLED: RegionStyle =
+    RegionStyle { entry_arguments: true, terminator: false, empty_block: false };
+/// A region whose entry arguments are named before it, and whose terminator may be implied.
+pub(super) const UNLABELLED: RegionStyle = RegionStyle { entry_arguments: false, ..LABELLED };

@@ -1,0 +1,234 @@
+//! Prints an operation by its format.
+
+use dynpass_builtin::Entries;
+use dynpass_dialect::format::{Directive, Element, Inference, TypeSource, Types, Which};
+use dynpass_dialect::schema::{Arity, Side};
+use dynpass_ir::{TypeKind, Value};
+
+use super::read::family;
+use super::view::LABELLED;
+use super::{Printed, View, attributes, fits, hooks};
+use crate::print::Printer;
+
+#[inline]
+pub(super) fn operation(printer: &mut Printer, view: &View) -> Printed {
+    view.format.inferences.iter().try_for_each(|inference| is_inferred(view, inference))?;
+    fits(!view.body.operands(view.op).is_empty() || !swallows_next(view))?;
+    elements(printer, view, &view.format.elements)
+}
+
+/// Checks that reading will find the types that a group has.
+#[inline]
+fn is_inferred(view: &View, &Inference { side, group, ref source }: &Inference) -> Printed {
+    let values = view.group(side, group);
+    fits(side == Side::Operands || values.len() == 1 || matches!(source, TypeSource::Each(_)))?;
+    let one = match *source {
+        TypeSource::Fixed(ty) => Some(ty),
+        TypeSource::Copied(side, group) => view.types(view.group(side, group)).next(),
+        TypeSource::Each(term) | TypeSource::First(term) => {
+            let types = term.types(view.operation, view.properties, |side, group| {
+                view.types(view.group(side, group)).collect()
+            })?;
+            if matches!(source, TypeSource::Each(_)) {
+                return fits(view.types(values).eq(types));
+            }
+            types.first().copied()
+        }
+    };
+    fits(view.types(values).all(|ty| Some(ty) == one))
+}
+
+/// Whether the text would end where operands may follow, and the next operation starts with its results.
+fn swallows_next(view: &View) -> bool {
+    for element in view.format.elements.iter().rev() {
+        let opening = match &element.directive {
+            Directive::Optional(group) if !is_present(view, &group.anchor) && group.otherwise.is_empty() => {
+                group.opened().first()
+            }
+            Directive::AttributeDictionary { .. } if remaining(view).is_empty() => None,
+            Directive::Blank | Directive::Operands(_) => Some(element),
+            _ => return false,
+        };
+        if opening.is_some_and(|element| matches!(element.directive, Directive::Operands(_))) {
+            return view.body.next(view.op).is_some_and(|next| !view.body.results(next).is_empty());
+        }
+    }
+    false
+}
+
+#[inline]
+fn remaining(view: &View) -> Entries {
+    view.remaining(|name| view.format.spelled.contains(&name))
+}
+
+/// Whether the operation has anything that `directive` would print.
+#[inline]
+fn is_present(view: &View, directive: &Directive) -> bool {
+    match *directive {
+        Directive::Attribute { index, .. } | Directive::Flag(index) => {
+            view.get(index).is_some_and(|value| Some(value) != view.operation.attributes[index].default)
+        }
+        Directive::Keyword(_) | Directive::Punctuation(_) | Directive::Blank | Directive::Newline => false,
+        _ => has_members(view, directive),
+    }
+}
+
+fn has_members(view: &View, directive: &Directive) -> bool {
+    match *directive {
+        Directive::Operands(which) => match nested_sizes(view, Types { side: Side::Operands, which }) {
+            Some(sizes) => !sizes.is_empty(),
+            None => !view.values(Types { side: Side::Operands, which }).is_empty(),
+        },
+        Directive::Types { of, .. } => !view.values(of).is_empty(),
+        Directive::FunctionType(inputs, results) => {
+            !view.values(inputs).is_empty() || !view.values(results).is_empty()
+        }
+        Directive::Successors(which) => !view.successors(which).is_empty(),
+        Directive::Regions(which) => match view.regions(which) {
+            &[only]
+                if which == Which::All
+                    || !matches!(which, Which::Group(g) if view.operation.regions[g].arity.is_list()) =>
+            {
+                view.body.entry(only).is_some()
+            }
+            regions => !regions.is_empty(),
+        },
+        Directive::AttributeDictionary { .. } | Directive::PropertyDictionary => !remaining(view).is_empty(),
+        _ => {
+            let mut found = false;
+            directive.walk(&mut |inner| found |= !inner.is_compound() && is_present(view, inner));
+            found
+        }
+    }
+}
+
+#[inline]
+fn is_any_present(view: &View, elements: &[Element]) -> bool {
+    elements.iter().any(|element| is_present(view, &element.directive))
+}
+
+fn elements(printer: &mut Printer, view: &View, elements: &[Element]) -> Printed {
+    for element in elements {
+        if element.space {
+            printer.write(" ");
+        }
+        match &element.directive {
+            Directive::Keyword(word) => printer.write(&**word),
+            Directive::Punctuation(mark) => match *mark.as_bytes() {
+                [only] => printer.write([only]),
+                _ => printer.write(mark),
+            },
+            Directive::Blank => {}
+            Directive::Newline => printer.newline(0),
+            &Directive::Operands(which) => {
+                lists(printer, view, Types { side: Side::Operands, which }, |p, values| p.values(values))?
+            }
+            &Directive::Types { of, qualified } => types(printer, view, of, qualified)?,
+            &Directive::FunctionType(inputs, results) => {
+                printer.value_signature(view.values(inputs), view.values(results))
+            }
+            &Directive::Regions(which) => {
+                for (index, &region) in view.regions(which).iter().enumerate() {
+                    printer.write(if index > 0 { ", " } else { "" });
+                    view.region(printer, region, LABELLED)?;
+                }
+            }
+            &Directive::Successors(which) => {
+                printer.separated(view.successors(which).iter().copied(), Printer::successor)
+            }
+            &Directive::Attribute { index, qualified } => {
+                let declared = &view.operation.attributes[index];
+                match view.get(index) {
+                    Some(value) => attributes::write(printer, value, &declared.constraint, qualified)?,
+                    None => fits(declared.optional)?,
+                }
+            }
+            &Directive::Flag(index) => fits(view.get(index).is_some())?,
+            &Directive::AttributeDictionary { keyword } => dictionary(printer, view, keyword),
+            Directive::PropertyDictionary => properties(printer, view),
+            Directive::Optional(group) => {
+                let (taken, skipped) = match is_present(view, &group.anchor) != group.inverted {
+                    true => (&group.then, &group.otherwise),
+                    false => (&group.otherwise, &group.then),
+                };
+                fits(group.holds_only_anchor || !is_any_present(view, skipped))?;
+                if !taken.is_empty() {
+                    self::elements(printer, view, taken)?;
+                }
+            }
+            Directive::Clauses(clauses) => {
+                let mut present = clauses.iter().filter(|clause| is_any_present(view, clause));
+                present.try_for_each(|clause| self::elements(printer, view, clause))?;
+            }
+            Directive::Custom(hook, arguments) => hooks::write(*hook, printer, view, arguments)?,
+        }
+    }
+    Some(())
+}
+
+/// The sizes of the lists, if these values are a list of lists.
+#[inline]
+fn nested_sizes(view: &View, of: Types) -> Option<Vec<i64>> {
+    let Which::Group(group) = of.which else { return None };
+    let Arity::Nested(name) = &view.operation.groups(of.side)[group].arity else { return None };
+    Some(view.named(name.as_str()).and_then(|sizes| sizes.as_integer_array()).into_iter().flatten().collect())
+}
+
+/// The lists of a group that is a list of lists, if their sizes add up.
+pub(super) fn nested_lists<'a>(view: &View<'a>, of: Types) -> Option<Vec<&'a [Value]>> {
+    let mut rest = view.values(of);
+    let lists = nested_sizes(view, of)?.into_iter().map(|size| rest.split_off(..usize::try_from(size).ok()?));
+    lists.collect::<Option<_>>().filter(|_| rest.is_empty())
+}
+
+/// Prints values by `list`, each list of a list of lists in parentheses.
+#[inline]
+fn lists(printer: &mut Printer, view: &View, of: Types, list: impl Fn(&mut Printer, &[Value])) -> Printed {
+    if nested_sizes(view, of).is_none() {
+        list(printer, view.values(of));
+        return Some(());
+    }
+    printer.separated(nested_lists(view, of)?, |printer, values| {
+        printer.write("(");
+        list(printer, values);
+        printer.write(")");
+    });
+    Some(())
+}
+
+#[inline]
+fn types(printer: &mut Printer, view: &View, of: Types, qualified: bool) -> Printed {
+    let Some(name) = family(view.operation.groups(of.side), of.which)
+        .filter(|_| !qualified && nested_sizes(view, of).is_none())
+    else {
+        return lists(printer, view, of, |printer, values| printer.value_types(values));
+    };
+    printer.separated(view.types(view.values(of)), |printer, ty| match ty.kind() {
+        TypeKind::Opaque { text, aliases } => {
+            printer.opaque_text(attributes::parameters(text, name), aliases)
+        }
+        _ => printer.ty(ty),
+    });
+    Some(())
+}
+
+#[inline]
+fn dictionary(printer: &mut Printer, view: &View, keyword: bool) {
+    if view.format.has_unspelled_properties || !view.body.attributes(view.op).is_empty() {
+        let mut entries = remaining(view);
+        if view.format.has_property_dictionary {
+            entries.retain(|(name, _)| !view.operation.is_property(*name));
+        }
+        printer.optional_dictionary(if keyword { " attributes" } else { "" }, entries);
+    }
+}
+
+fn properties(printer: &mut Printer, view: &View) {
+    let mut entries = remaining(view);
+    entries.retain(|(name, _)| view.operation.is_property(*name));
+    if !entries.is_empty() {
+        printer.write(" <");
+        printer.dictionary(entries);
+        printer.write(">");
+    }
+}
