@@ -51,6 +51,14 @@ impl<'a> Scope<'a> {
         self.symbols.resolve(self.top, self.declaration?, path).map(|op| (&**self.top, op))
     }
 
+    /// The same, for a symbol of the top level. It needs no index of the function's own symbols.
+    pub fn resolve_at_top_level(&self, user: Op, symbol: Attr) -> Option<Op> {
+        let path = symbol.as_symbol()?;
+        let Some(declaration) = self.declaration else { return self.symbols.resolve(self.top, user, path) };
+        let is_shadowed = self.body.ancestors(user).any(|op| self.body.has(op, Traits::SYMBOL_TABLE));
+        self.symbols.resolve(self.top, declaration, path).filter(|_| !is_shadowed)
+    }
+
     fn verify(&self, format: Format) -> Result<(), Diagnostic> {
         let body = self.body;
         let outer_depth = self.declaration.map_or(0, |op| self.top.ancestors(op).count() as u32);

@@ -1,0 +1,14 @@
+//! Finding plugins, reading what they offer without running them, and loading them.
+
+mod catalog;
+mod info;
+mod library;
+mod load;
+mod records;
+
+pub use catalog::{Catalog, Rank, SearchPaths, installed_directory};
+pub(crate) use info::string;
+pub use info::{OptionInfo, OptionKind, PassInfo};
+pub use library::{Library, Storage};
+pub use load::{Plugin, adopt};
+pub use records::{RecordError, Records, is_valid_name};
