@@ -78,7 +78,9 @@ pub fn nearest(what: &str, name: &str, known: impl IntoIterator<Item = impl AsRe
         (if is_abbreviated { 1 } else { strsim::osa_distance(&wanted, known) }, known)
     });
     match distances.min() {
-        Some((distance, best)) if distance <= best.len().div_ceil(3) => format!("unknown {what} `{name}`; did you mean `{best}`?"),
+        Some((distance, best)) if distance <= best.len().div_ceil(3) => {
+            format!("unknown {what} `{name}`; did you mean `{best}`?")
+        }
         Some(_) => format!("unknown {what} `{name}`; the choices are `{}`", known.join("`, `")),
         None => format!("unknown {what} `{name}`; there are none"),
     }

@@ -32,7 +32,8 @@ impl<'a> Expectation<'a> {
         let (place, text) = rest.split_once("{{")?;
         let text = &text[..text.rfind("}}")?];
         let place = place.trim();
-        (place.is_empty() || place.starts_with('@')).then(|| (column, Self { level, place, text, pattern: is_pattern.then(|| pattern(text)) }))
+        (place.is_empty() || place.starts_with('@'))
+            .then(|| (column, Self { level, place, text, pattern: is_pattern.then(|| pattern(text)) }))
     }
 
     fn accepts(&self, level: &str, message: &str) -> bool {
@@ -62,19 +63,25 @@ pub fn check(source: &Source, chunk: Range<usize>, diagnostics: &[Diagnostic]) -
     let mut lines = Vec::new();
     for line in source.bytes[chunk].split(|&byte| byte == b'\n') {
         let text = line.utf8_chunks().next().map_or("", |valid| valid.valid());
-        lines.push(Expectation::find(text).map(|(column, expectation)| ((offset + column) as u32, expectation)));
+        lines.push(
+            Expectation::find(text).map(|(column, expectation)| ((offset + column) as u32, expectation)),
+        );
         offset += line.len() + 1;
     }
 
     let mut expected: Vec<(u32, &Expectation, bool)> = Vec::new();
     let mut by_line: FxHashMap<Option<usize>, Vec<usize>> = FxHashMap::default();
-    for (index, (position, expectation)) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.as_ref()?))) {
+    for (index, (position, expectation)) in
+        lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.as_ref()?)))
+    {
         let is_code = |&other: &usize| lines[other].is_none();
         let target = match expectation.place {
             "" => Some(first_line + index),
             "@above" => (0..index).rev().find(is_code).map(|code| first_line + code),
             "@below" => (index..lines.len()).find(is_code).map(|code| first_line + code),
-            place => place[1..].parse().ok().and_then(|distance| (first_line + index).checked_add_signed(distance)),
+            place => {
+                place[1..].parse().ok().and_then(|distance| (first_line + index).checked_add_signed(distance))
+            }
         };
         by_line.entry(target).or_default().push(expected.len());
         expected.push((*position, expectation, false));
@@ -88,9 +95,15 @@ pub fn check(source: &Source, chunk: Range<usize>, diagnostics: &[Diagnostic]) -
             Severity::Remark | Severity::Missed => "remark",
         };
         let notes = diagnostic.notes.iter().map(|note| ("note", note.position, &note.message));
-        for (level, position, message) in std::iter::once((level, diagnostic.position, &diagnostic.message)).chain(notes) {
+        for (level, position, message) in
+            std::iter::once((level, diagnostic.position, &diagnostic.message)).chain(notes)
+        {
             let line = position.map(|position| source.line_and_column(position).0);
-            let candidates = by_line.get(&line).into_iter().flatten().filter(|&&index| expected[index].1.accepts(level, message));
+            let candidates = by_line
+                .get(&line)
+                .into_iter()
+                .flatten()
+                .filter(|&&index| expected[index].1.accepts(level, message));
             // One comment may meet several equal diagnostics, but those that have met none go first.
             match candidates.min_by_key(|&&index| expected[index].2) {
                 Some(&index) => expected[index].2 = true,
@@ -98,11 +111,11 @@ pub fn check(source: &Source, chunk: Range<usize>, diagnostics: &[Diagnostic]) -
             }
         }
     }
-    errors.extend(expected.iter().filter(|(_, _, is_met)| !is_met).map(|&(position, Expectation { level, text, pattern, .. }, _)| {
-        match pattern {
+    errors.extend(expected.iter().filter(|(_, _, is_met)| !is_met).map(
+        |&(position, Expectation { level, text, pattern, .. }, _)| match pattern {
             Some(Err(error)) => Diagnostic::error(position, format!("invalid regular expression: {error}")),
             _ => Diagnostic::error(position, format!("expected {level} \"{text}\" was not produced")),
-        }
-    }));
+        },
+    ));
     errors
 }

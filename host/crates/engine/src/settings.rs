@@ -37,12 +37,19 @@ impl Settings {
             return Err(Error::usage(format!("{} is UTF-16 or binary: save it as UTF-8", source.name)));
         }
         // Each bad byte becomes one that is harmless in a comment, so that offsets stay as they are.
-        let patched = |filler: &str| -> String { source.bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &filler.repeat(chunk.invalid().len())).collect() };
+        let patched = |filler: &str| -> String {
+            source
+                .bytes
+                .utf8_chunks()
+                .map(|chunk| chunk.valid().to_owned() + &filler.repeat(chunk.invalid().len()))
+                .collect()
+        };
         let text = patched("?");
         let source = match str::from_utf8(&source.bytes) {
             Err(error) if text.parse::<toml::Table>().ok() != patched("!").parse().ok() => {
                 let span = Span::new(&Arc::new(Source::new(source.name, source.bytes)), error.valid_up_to());
-                return Err(Error::usage("this file is not UTF-8 outside of its comments: save it as UTF-8").at(&span));
+                return Err(Error::usage("this file is not UTF-8 outside of its comments: save it as UTF-8")
+                    .at(&span));
             }
             _ => Arc::new(source),
         };
@@ -53,7 +60,8 @@ impl Settings {
     pub fn parse(&self) -> Result<Table<'_>> {
         match DeTable::parse(&self.text) {
             Ok(entries) => Ok(Table { source: &self.source, start: 0, entries: entries.into_inner() }),
-            Err(error) => Err(Error::usage(error.message().trim_end()).at(&Span::new(&self.source, error.span().map_or(0, |span| span.start)))),
+            Err(error) => Err(Error::usage(error.message().trim_end())
+                .at(&Span::new(&self.source, error.span().map_or(0, |span| span.start)))),
         }
     }
 }
@@ -67,21 +75,28 @@ impl<'a> Table<'a> {
     pub fn entries(&self) -> impl Iterator<Item = (Written<String>, Entry<'a>)> {
         self.entries.iter().map(|(key, value)| {
             let name = key.get_ref().to_string();
-            (Written { value: name.clone(), span: self.span(key.span()) }, Entry { source: self.source, key: name, value: value.clone() })
+            (
+                Written { value: name.clone(), span: self.span(key.span()) },
+                Entry { source: self.source, key: name, value: value.clone() },
+            )
         })
     }
 
     /// Refuses any key but these.
     pub fn allow(&self, keys: &[&str]) -> Result<()> {
         let unknown = self.entries.keys().find(|key| !keys.contains(&key.get_ref().as_ref()));
-        unknown.map_or(Ok(()), |key| Err(Error::usage(nearest("key", key.get_ref(), keys)).at(&self.span(key.span()))))
+        unknown.map_or(Ok(()), |key| {
+            Err(Error::usage(nearest("key", key.get_ref(), keys)).at(&self.span(key.span())))
+        })
     }
 
     /// Refuses a file whose `format` is above the newest that this release knows.
     pub fn check_format(&self, newest: u64) -> Result<()> {
         let Some(entry) = self.get("format") else { return Ok(()) };
         match entry.count(1)? {
-            format if format > newest => Err(entry.error(format!("this file is of format {format}, but this dynpass reads up to {newest}: upgrade dynpass"))),
+            format if format > newest => Err(entry.error(format!(
+                "this file is of format {format}, but this dynpass reads up to {newest}: upgrade dynpass"
+            ))),
             _ => Ok(()),
         }
     }
@@ -93,7 +108,9 @@ impl<'a> Table<'a> {
 
     /// The value of a key that must be there.
     pub fn required(&self, key: &str) -> Result<Entry<'a>> {
-        self.get(key).ok_or_else(|| Error::usage(format!("the key `{key}` is missing")).at(&self.span(self.start..self.start)))
+        self.get(key).ok_or_else(|| {
+            Error::usage(format!("the key `{key}` is missing")).at(&self.span(self.start..self.start))
+        })
     }
 
     /// The value of a key that may be absent, as `read` takes it.
@@ -115,7 +132,11 @@ impl<'a> Entry<'a> {
 
     /// The error for a value that is not what is `wanted`.
     pub fn mismatch(&self, wanted: &str) -> Error {
-        self.error(format!("expected {wanted} in `{}`, but found this {}", self.key, self.value.get_ref().type_str()))
+        self.error(format!(
+            "expected {wanted} in `{}`, but found this {}",
+            self.key,
+            self.value.get_ref().type_str()
+        ))
     }
 
     /// Whether it is a string.
@@ -132,13 +153,19 @@ impl<'a> Entry<'a> {
     /// One of these words.
     pub fn choice(&self, words: &[&'static str]) -> Result<&'static str> {
         let word = self.text()?.value;
-        words.iter().copied().find(|&known| known == word).ok_or_else(|| self.error(nearest(&format!("`{}`", self.key), &word, words)))
+        words
+            .iter()
+            .copied()
+            .find(|&known| known == word)
+            .ok_or_else(|| self.error(nearest(&format!("`{}`", self.key), &word, words)))
     }
 
     /// A whole number, from `least`.
     pub fn count(&self, least: u64) -> Result<u64> {
         let number = self.scalar().ok().and_then(|value| u64::try_from(value.as_integer()?).ok());
-        number.filter(|&number| number >= least).ok_or_else(|| self.error(format!("`{}` must be a whole number from {least}", self.key)))
+        number
+            .filter(|&number| number >= least)
+            .ok_or_else(|| self.error(format!("`{}` must be a whole number from {least}", self.key)))
     }
 
     /// A string, a number or a boolean.
@@ -147,7 +174,9 @@ impl<'a> Entry<'a> {
         Ok(match self.value.get_ref() {
             DeValue::String(text) => text.as_ref().into(),
             DeValue::Boolean(flag) => (*flag).into(),
-            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).map_err(|_| out_of_range())?.into(),
+            DeValue::Integer(number) => {
+                i64::from_str_radix(number.as_str(), number.radix()).map_err(|_| out_of_range())?.into()
+            }
             DeValue::Float(number) => number.as_str().parse::<f64>().map_err(|_| out_of_range())?.into(),
             _ => return Err(self.mismatch("a string, a number or a boolean")),
         })
@@ -156,7 +185,10 @@ impl<'a> Entry<'a> {
     /// A list.
     pub fn list(&self) -> Result<Vec<Self>> {
         let items = self.value.get_ref().as_array().ok_or_else(|| self.mismatch("a list"))?;
-        Ok(items.iter().map(|item| Self { source: self.source, key: self.key.clone(), value: item.clone() }).collect())
+        Ok(items
+            .iter()
+            .map(|item| Self { source: self.source, key: self.key.clone(), value: item.clone() })
+            .collect())
     }
 
     /// A table.

@@ -53,7 +53,10 @@ impl Source {
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let first = if self.bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            std::iter::once(first).chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end + 1)).map(|start| start as u32).collect()
+            std::iter::once(first)
+                .chain(memchr::memchr_iter(b'\n', &self.bytes).map(|end| end + 1))
+                .map(|start| start as u32)
+                .collect()
         })
     }
 
@@ -66,8 +69,16 @@ impl Source {
 
     /// The byte offset of a line and a column, both counted from 1.
     pub fn offset_of(&self, line: usize, column: usize) -> usize {
-        let start = self.line_starts().get(line.saturating_sub(1)).map_or(self.bytes.len(), |&start| start as usize);
+        let start =
+            self.line_starts().get(line.saturating_sub(1)).map_or(self.bytes.len(), |&start| start as usize);
         self.bytes.len().min(start + column.saturating_sub(1))
+    }
+
+    /// `file:line:column`, or the file alone.
+    pub fn place(&self, offset: Option<u32>) -> String {
+        offset
+            .map(|offset| self.line_and_column(offset))
+            .map_or(self.name.clone(), |(line, column)| format!("{}:{line}:{column}", self.name))
     }
 
     /// A message about a place, followed by its line with a caret under that place.
@@ -78,11 +89,15 @@ impl Source {
         let (line, column) = self.line_and_column(offset);
         let start = self.line_starts()[line - 1] as usize;
         let (from, at) = (start + (column - 1).saturating_sub(EXCERPT_REACH), start + column - 1);
-        let rest = self.bytes[at..].iter().take(EXCERPT_REACH).take_while(|&&byte| byte != b'\n' && byte != b'\r').count();
+        let rest = self.bytes[at..]
+            .iter()
+            .take(EXCERPT_REACH)
+            .take_while(|&&byte| byte != b'\n' && byte != b'\r')
+            .count();
         let (before, after) = (printable(&self.bytes[from..at]), printable(&self.bytes[at..at + rest]));
         let padding: String = before.chars().map(|letter| if letter == '\t' { '\t' } else { ' ' }).collect();
         let caret = AnsiColor::Green.on_default().bold();
-        let mut text = headline(&format!("{}:{line}:{column}", self.name), level, message);
+        let mut text = headline(&self.place(Some(offset)), level, message);
         let _ = writeln!(text, "{before}{after}\n{padding}{caret}^{caret:#}");
         text
     }
@@ -95,7 +110,9 @@ impl Source {
             Severity::Remark | Severity::Missed => "remark",
         };
         let notes = diagnostic.notes.iter().map(|note| self.render_at(note.position, "note", &note.message));
-        std::iter::once(self.render_at(diagnostic.position, level, &diagnostic.message)).chain(notes).collect()
+        std::iter::once(self.render_at(diagnostic.position, level, &diagnostic.message))
+            .chain(notes)
+            .collect()
     }
 }
 
@@ -107,7 +124,8 @@ impl fmt::Debug for Source {
 
 /// Text that cannot steer a terminal.
 fn printable(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).replace(|letter: char| letter.is_control() && !matches!(letter, '\t' | '\n'), "\u{FFFD}")
+    String::from_utf8_lossy(bytes)
+        .replace(|letter: char| letter.is_control() && !matches!(letter, '\t' | '\n'), "\u{FFFD}")
 }
 
 /// The first line of a message: `place: level: message`, in colour.
@@ -118,7 +136,11 @@ pub fn headline(place: &str, level: &str, message: &str) -> String {
         _ => AnsiColor::Cyan,
     };
     let (bold, colour) = (Style::new().bold(), colour.on_default().bold());
-    format!("{bold}{}:{bold:#} {colour}{level}:{colour:#} {}\n", printable(place.as_bytes()), printable(message.as_bytes()))
+    format!(
+        "{bold}{}:{bold:#} {colour}{level}:{colour:#} {}\n",
+        printable(place.as_bytes()),
+        printable(message.as_bytes())
+    )
 }
 
 /// A place in a file.
@@ -144,7 +166,6 @@ impl Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (line, column) = self.source.line_and_column(self.offset);
-        write!(f, "{}:{line}:{column}", self.source.name)
+        f.write_str(&self.source.place(Some(self.offset)))
     }
 }

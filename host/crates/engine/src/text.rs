@@ -90,7 +90,12 @@ pub fn read(source: &Source, registry: &Registry) -> Result<Module, Diagnostic> 
 }
 
 /// Prints a module in the format that it was read from. The options are for MLIR.
-pub fn print(module: &Module, registry: &Registry, options: &PrintOptions, out: &mut dyn Write) -> io::Result<()> {
+pub fn print(
+    module: &Module,
+    registry: &Registry,
+    options: &PrintOptions,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match module.format {
         Format::Mlir => dynpass_mlir::print(module, registry, options, out),
         Format::Llvm => dynpass_llvm::print(module, out),

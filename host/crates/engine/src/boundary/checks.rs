@@ -17,11 +17,17 @@ fn below(raw: u32, bound: usize, what: &str) -> Checked<u32> {
 }
 
 pub(super) fn type_of(id: u32) -> Checked<Type> {
-    Node::find(id).filter(|node| node.is_type()).map(|_| Type::from_id(id)).ok_or_else(|| format!("node {id} is not a type"))
+    Node::find(id)
+        .filter(|node| node.is_type())
+        .map(|_| Type::from_id(id))
+        .ok_or_else(|| format!("node {id} is not a type"))
 }
 
 pub(super) fn attribute(id: u32) -> Checked<Attr> {
-    Node::find(id).filter(|node| node.is_attribute()).map(|_| Attr::from_id(id)).ok_or_else(|| format!("node {id} is not an attribute"))
+    Node::find(id)
+        .filter(|node| node.is_attribute())
+        .map(|_| Attr::from_id(id))
+        .ok_or_else(|| format!("node {id} is not an attribute"))
 }
 
 pub(super) fn dictionary(id: u32) -> Checked<Dictionary> {
@@ -40,9 +46,16 @@ pub(super) fn live_region(body: &Body, raw: u32) -> Checked<Region> {
 }
 
 /// Pairs of a value of `source` and one of `target`.
-pub(super) fn pairs(source: &Body, target: &Body, replacements: &[Replacement]) -> Checked<Vec<(Value, Value)>> {
+pub(super) fn pairs(
+    source: &Body,
+    target: &Body,
+    replacements: &[Replacement],
+) -> Checked<Vec<(Value, Value)>> {
     let value = |body: &Body, raw| below(raw, body.value_bound(), "value").map(Value::from_u32);
-    replacements.iter().map(|&Replacement { from, to }| Ok((value(source, from)?, value(target, to)?))).collect()
+    replacements
+        .iter()
+        .map(|&Replacement { from, to }| Ok((value(source, from)?, value(target, to)?)))
+        .collect()
 }
 
 impl Unit<'_> {
@@ -67,7 +80,11 @@ impl Unit<'_> {
     #[inline]
     pub(super) fn inner_op(&self, raw: u32) -> Checked<Op> {
         let (op, body) = (self.op(raw)?, self.body());
-        ensure(op != body.root() && !body.is_outlined(op), "a function or module has no operands, results or successors").map(|()| op)
+        ensure(
+            op != body.root() && !body.is_outlined(op),
+            "a function or module has no operands, results or successors",
+        )
+        .map(|()| op)
     }
 
     /// Values, even erased ones: only the verifier minds those.
@@ -85,7 +102,8 @@ impl Unit<'_> {
     /// A result or a block argument.
     pub(super) fn defined_value(&self, raw: u32) -> Checked<Value> {
         let value = self.value(raw)?;
-        ensure(self.body().defining_block(value).is_some(), "the value is a constant, or has been erased").map(|()| value)
+        ensure(self.body().defining_block(value).is_some(), "the value is a constant, or has been erased")
+            .map(|()| value)
     }
 
     /// Blocks, even erased ones.
@@ -104,23 +122,37 @@ impl Unit<'_> {
     pub(super) fn place(&self, place: Place) -> Checked<(Block, Option<Op>)> {
         let block = self.block(place.block)?;
         let before = (place.before != NONE).then(|| self.op(place.before)).transpose()?;
-        ensure(before.is_none_or(|op| self.body().block_of(op) == Some(block)), "the operation is not in that block")?;
+        ensure(
+            before.is_none_or(|op| self.body().block_of(op) == Some(block)),
+            "the operation is not in that block",
+        )?;
         Ok((block, before))
     }
 
     pub(super) fn block_place(&self, region: u32, before: u32) -> Checked<(Region, Option<Block>)> {
         let region = live_region(self.body(), region)?;
         let before = (before != NONE).then(|| self.block(before)).transpose()?;
-        ensure(before.is_none_or(|block| self.body().region_of(block) == Some(region)), "the block is not in that region")?;
+        ensure(
+            before.is_none_or(|block| self.body().region_of(block) == Some(region)),
+            "the block is not in that region",
+        )?;
         Ok((region, before))
     }
 
     /// Refuses to put functions that have bodies of their own into one that is still being built, whose
     /// regions will move to another body.
-    pub(super) fn check_nesting(&self, mut ops: impl Iterator<Item = Op>, new_parent: Option<Op>) -> Checked<()> {
+    pub(super) fn check_nesting(
+        &self,
+        mut ops: impl Iterator<Item = Op>,
+        new_parent: Option<Op>,
+    ) -> Checked<()> {
         let body = self.body();
-        let is_in_function = |parent: Op| std::iter::once(parent).chain(body.ancestors(parent)).any(|op| body.has(op, Traits::FUNCTION));
-        let is_refused = self.declaration.is_none() && new_parent.is_some_and(is_in_function) && ops.any(|op| body.walk_from(op).any(|op| body.is_outlined(op)));
+        let is_in_function = |parent: Op| {
+            std::iter::once(parent).chain(body.ancestors(parent)).any(|op| body.has(op, Traits::FUNCTION))
+        };
+        let is_refused = self.declaration.is_none()
+            && new_parent.is_some_and(is_in_function)
+            && ops.any(|op| body.walk_from(op).any(|op| body.is_outlined(op)));
         ensure(!is_refused, "a function of the top level cannot go inside another")
     }
 }

@@ -20,14 +20,21 @@ impl Unit<'_> {
         Ok(true)
     }
 
-    pub(super) fn create_op(&mut self, spec: &OpSpec, name: &[u8], [operands, types, successors]: [&[u32]; 3], place: Place) -> Checked<u32> {
+    pub(super) fn create_op(
+        &mut self,
+        spec: &OpSpec,
+        name: &[u8],
+        [operands, types, successors]: [&[u32]; 3],
+        place: Place,
+    ) -> Checked<u32> {
         // Copied, since a plugin in C may pass lists that lie in the very table that is about to grow.
         let (operands, successors) = (&self.values(operands)?.to_vec(), &self.blocks(successors)?.to_vec());
         let definition = self.definition(name)?;
         let (block, before) = self.place(place)?;
         let types = types.iter().map(|&id| checks::type_of(id)).collect::<Checked<Vec<_>>>()?;
         let dictionaries = (checks::dictionary(spec.properties)?, checks::dictionary(spec.attributes)?);
-        let (properties, attributes) = definition.rules().map_or(dictionaries, |rules| rules.normalize(dictionaries.0, dictionaries.1));
+        let (properties, attributes) =
+            definition.rules().map_or(dictionaries, |rules| rules.normalize(dictionaries.0, dictionaries.1));
         ensure(spec.region_count < REGION_LIMIT, "that is too many regions")?;
         let given = (spec.origin != NONE).then(|| self.any_op(spec.origin)).transpose()?;
 
@@ -36,12 +43,27 @@ impl Unit<'_> {
         let origin = like.map(|op| body.origin(op)).unwrap_or_default();
         let results: Vec<_> = types.into_iter().map(|ty| body.new_value(ty)).collect();
         let regions: Vec<_> = (0..spec.region_count).map(|_| body.new_region()).collect();
-        let op = body.new_op(&NewOp { definition, operands, results: &results, successors, regions: &regions, properties, attributes, origin });
+        let op = body.new_op(&NewOp {
+            definition,
+            operands,
+            results: &results,
+            successors,
+            regions: &regions,
+            properties,
+            attributes,
+            origin,
+        });
         body.insert(op, block, before);
         Ok(op.as_u32())
     }
 
-    pub(super) fn clone_ops(&mut self, source: Option<&BodyBuf>, ops: &[u32], mapping: &[Replacement], place: Place) -> Checked<Slice> {
+    pub(super) fn clone_ops(
+        &mut self,
+        source: Option<&BodyBuf>,
+        ops: &[u32],
+        mapping: &[Replacement],
+        place: Place,
+    ) -> Checked<Slice> {
         let originals = source.unwrap_or(self.body());
         let ops = ops.iter().map(|&op| checks::live_op(originals, op)).collect::<Checked<Vec<_>>>()?;
         let mapping = checks::pairs(originals, self.body(), mapping)?;
@@ -62,7 +84,8 @@ impl Unit<'_> {
         let ops = ops.iter().map(|&op| self.op(op)).collect::<Checked<Vec<_>>>()?;
         let (body, (block, mut before)) = (self.body(), self.place(place)?);
         let parent = body.block_parent(block);
-        let holds_the_place = |&op: &Op| !body.regions(op).is_empty() && parent.is_some_and(|parent| body.contains(op, parent));
+        let holds_the_place =
+            |&op: &Op| !body.regions(op).is_empty() && parent.is_some_and(|parent| body.contains(op, parent));
         ensure(!ops.iter().any(holds_the_place), "an operation cannot move into itself")?;
         self.check_nesting(ops.iter().copied(), parent)?;
         // The place may be given by one of the operations that move.
@@ -75,7 +98,10 @@ impl Unit<'_> {
 
     pub(super) fn erase_ops(&mut self, ops: &[u32]) -> Checked<bool> {
         for &op in ops {
-            ensure(self.any_op(op)? != self.body().root(), "the root cannot be erased; a function is erased from the top level")?;
+            ensure(
+                self.any_op(op)? != self.body().root(),
+                "the root cannot be erased; a function is erased from the top level",
+            )?;
         }
         self.apply(|body| {
             for op in ops.iter().map(|&op| Op::from_u32(op)) {
@@ -123,7 +149,10 @@ impl Unit<'_> {
 
     pub(super) fn set_location(&mut self, op: u32, location: u32) -> Checked<bool> {
         let location = (location != NONE).then(|| checks::attribute(location)).transpose()?;
-        ensure(location.is_none_or(|location| location.node().is_location()), "the attribute is not a location")?;
+        ensure(
+            location.is_none_or(|location| location.node().is_location()),
+            "the attribute is not a location",
+        )?;
         self.apply_to_header(op, |body, op| body.set_origin(op, Origin { location, ..body.origin(op) }))
     }
 
@@ -179,20 +208,34 @@ impl Unit<'_> {
         Ok(block.as_u32())
     }
 
-    pub(super) fn clone_region(&mut self, source: Option<&BodyBuf>, from: u32, mapping: &[Replacement], to: u32) -> Checked<bool> {
+    pub(super) fn clone_region(
+        &mut self,
+        source: Option<&BodyBuf>,
+        from: u32,
+        mapping: &[Replacement],
+        to: u32,
+    ) -> Checked<bool> {
         let originals = source.unwrap_or(self.body());
         let (from, to) = (checks::live_region(originals, from)?, checks::live_region(self.body(), to)?);
         let mapping = checks::pairs(originals, self.body(), mapping)?;
-        let mut inside = originals.blocks(from).flat_map(|block| originals.ops(block)).flat_map(|op| originals.walk_from(op));
-        ensure(!inside.any(|op| originals.is_outlined(op)), "the region holds functions; copy those with `clone_ops`")?;
+        let mut inside = originals
+            .blocks(from)
+            .flat_map(|block| originals.ops(block))
+            .flat_map(|op| originals.walk_from(op));
+        ensure(
+            !inside.any(|op| originals.is_outlined(op)),
+            "the region holds functions; copy those with `clone_ops`",
+        )?;
         drop(inside);
         self.apply(|body| body.copy_region(source, from, &mapping, to))
     }
 
     pub(super) fn move_block(&mut self, block: u32, region: u32, before: u32) -> Checked<bool> {
-        let (body, block, (region, before)) = (self.body(), self.block(block)?, self.block_place(region, before)?);
+        let (body, block, (region, before)) =
+            (self.body(), self.block(block)?, self.block_place(region, before)?);
         let parent = body.owner_of(region);
-        let is_inside = std::iter::successors(parent, |&op| body.parent(op)).any(|op| body.block_of(op) == Some(block));
+        let is_inside =
+            std::iter::successors(parent, |&op| body.parent(op)).any(|op| body.block_of(op) == Some(block));
         ensure(!is_inside, "a block cannot move into itself")?;
         self.check_nesting(body.ops(block), parent)?;
         self.apply(|body| body.insert_block(block, region, before))

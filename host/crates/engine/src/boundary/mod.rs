@@ -12,7 +12,9 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{null, null_mut};
 
-use dynpass_abi::{self as abi, FunctionVisitor, Host, HostLevel1, NONE, NodeKey, NodeRecord, OpSpec, Place, Slice, Text};
+use dynpass_abi::{
+    self as abi, FunctionVisitor, Host, HostLevel1, NONE, NodeKey, NodeRecord, OpSpec, Place, Slice, Text,
+};
 use dynpass_ir::node::{Node, Parts};
 
 pub(crate) use self::unit::{Context, Output, Unit};
@@ -36,10 +38,16 @@ pub(crate) fn host() -> *const Host {
 /// # Safety
 /// The unit must be null, or lent to this thread.
 #[inline]
-unsafe fn serve<T>(unit: *mut abi::Unit, name: &str, refused: T, work: impl FnOnce(&mut Unit) -> Checked<T>) -> T {
+unsafe fn serve<T>(
+    unit: *mut abi::Unit,
+    name: &str,
+    refused: T,
+    work: impl FnOnce(&mut Unit) -> Checked<T>,
+) -> T {
     // SAFETY: the caller vouches for the unit, and a unit's thread makes one call at a time.
     let Some(unit) = (unsafe { unit.cast::<Unit>().as_mut() }) else { return refused };
-    let result = catch_unwind(AssertUnwindSafe(|| work(unit))).unwrap_or_else(|_| Err("the host could not do it".to_owned()));
+    let result = catch_unwind(AssertUnwindSafe(|| work(unit)))
+        .unwrap_or_else(|_| Err("the host could not do it".to_owned()));
     result.unwrap_or_else(|reason| {
         unit.fail(format!("made a wrong call of `{name}`: {reason}"));
         refused
@@ -49,16 +57,23 @@ unsafe fn serve<T>(unit: *mut abi::Unit, name: &str, refused: T, work: impl FnOn
 /// # Safety
 /// The slice must point to as many elements as it says.
 unsafe fn items<'a, T>(slice: Slice) -> Checked<&'a [T]> {
-    let is_sound = slice.len == 0 || slice.stride as usize == size_of::<T>() && !slice.data.is_null() && slice.data.cast::<T>().is_aligned();
+    let is_sound = slice.len == 0
+        || slice.stride as usize == size_of::<T>()
+            && !slice.data.is_null()
+            && slice.data.cast::<T>().is_aligned();
     // SAFETY: the caller vouches for the memory, and only plain numbers are read through this.
-    is_sound.then(|| unsafe { slice.packed() }).ok_or_else(|| "a slice is null, or has the wrong stride".to_owned())
+    is_sound
+        .then(|| unsafe { slice.packed() })
+        .ok_or_else(|| "a slice is null, or has the wrong stride".to_owned())
 }
 
 /// # Safety
 /// The text must point to as many bytes as it says.
 unsafe fn bytes<'a>(text: Text) -> Checked<&'a [u8]> {
     // SAFETY: the caller vouches for the memory.
-    (text.len == 0 || !text.data.is_null()).then(|| unsafe { text.bytes() }).ok_or_else(|| "a text is null".to_owned())
+    (text.len == 0 || !text.data.is_null())
+        .then(|| unsafe { text.bytes() })
+        .ok_or_else(|| "a text is null".to_owned())
 }
 
 unsafe extern "C" fn node(id: u32) -> *const NodeRecord {
@@ -69,7 +84,12 @@ unsafe extern "C" fn intern(key: *const NodeKey) -> u32 {
     // SAFETY: the ABI has the plugin pass a key whose slices are as long as they say.
     let parts = unsafe {
         key.as_ref().and_then(|key| {
-            Some(Parts { kind: key.kind, children: items(key.children).ok()?, integers: items(key.integers).ok()?, bytes: bytes(key.bytes).ok()? })
+            Some(Parts {
+                kind: key.kind,
+                children: items(key.children).ok()?,
+                integers: items(key.integers).ok()?,
+                bytes: bytes(key.bytes).ok()?,
+            })
         })
     };
     parts.and_then(Parts::try_intern).unwrap_or(NONE)

@@ -16,7 +16,11 @@ impl Unit<'_> {
     pub(super) fn parse_type(&self, text: &[u8]) -> u32 {
         let parsed = match self.context.format {
             Format::Mlir => dynpass_mlir::parse_type(&owned(text)).ok(),
-            Format::Llvm => dynpass_llvm::parse_type(&owned(text), self.top()).ok(),
+            Format::Llvm => dynpass_llvm::parse_type(
+                &owned(text),
+                &dynpass_ir::Module::new(Format::Llvm, self.top().clone()),
+            )
+            .ok(),
         };
         parsed.map_or(NONE, Type::id)
     }
@@ -42,18 +46,25 @@ impl Unit<'_> {
 
     pub(super) fn is_selected(&self, op: u32) -> Checked<bool> {
         let (op, selection) = (checks::live_op(self.top(), op)?, self.context.selection);
-        Ok(selection.is_everything() || self.top().symbol_name(op).is_some_and(|name| selection.contains(name.bytes())))
+        Ok(selection.is_everything()
+            || self.top().symbol_name(op).is_some_and(|name| selection.contains(name.bytes())))
     }
 
     pub(super) fn uses(&mut self, value: u32) -> Checked<Slice> {
         let value = self.value(value)?;
         if let Ok(body) = self.edit() {
-            self.returned.uses = body.uses(value).iter().map(|at| UseRecord { op: at.op.as_u32(), index: at.index }).collect();
+            self.returned.uses =
+                body.uses(value).iter().map(|at| UseRecord { op: at.op.as_u32(), index: at.index }).collect();
             return Ok(Slice::of(&self.returned.uses));
         }
         let uses = self.frozen_uses.take().unwrap_or_else(|| {
             let body = self.body();
-            let record = |op: Op| body.operands(op).iter().zip(0..).map(move |(value, index)| (value.as_u32(), UseRecord { op: op.as_u32(), index }));
+            let record = |op: Op| {
+                body.operands(op)
+                    .iter()
+                    .zip(0..)
+                    .map(move |(value, index)| (value.as_u32(), UseRecord { op: op.as_u32(), index }))
+            };
             Lists::new(body.value_bound(), body.walk().flat_map(record))
         });
         Ok(Slice::of(self.frozen_uses.insert(uses).of(value.as_u32())))
@@ -85,7 +96,9 @@ impl Unit<'_> {
             abi::SEVERITY_REMARK => Severity::Remark,
             abi::SEVERITY_MISSED => Severity::Missed,
             abi::SEVERITY_NOTE => {
-                if let Some((_, last)) = self.output.diagnostics.last_mut().filter(|_| self.is_last_message_kept) {
+                if let Some((_, last)) =
+                    self.output.diagnostics.last_mut().filter(|_| self.is_last_message_kept)
+                {
                     last.notes.push(Note { position, message });
                 }
                 return Ok(true);
@@ -94,25 +107,39 @@ impl Unit<'_> {
         };
         self.is_last_message_kept = self.is_heard(code);
         if self.is_last_message_kept {
-            self.output.diagnostics.push((self.declaration, Diagnostic { severity, position, message, notes: Vec::new() }));
+            self.output
+                .diagnostics
+                .push((self.declaration, Diagnostic { severity, position, message, notes: Vec::new() }));
         }
         Ok(true)
     }
 
     pub(super) fn count(&mut self, name: &[u8], amount: u64) {
-        match self.output.counters.iter_mut().find(|(owner, known, _)| *owner == self.declaration && known.as_bytes() == name) {
+        match self
+            .output
+            .counters
+            .iter_mut()
+            .find(|(owner, known, _)| *owner == self.declaration && known.as_bytes() == name)
+        {
             Some((_, _, total)) => *total = total.saturating_add(amount),
             None => self.output.counters.push((self.declaration, owned(name), amount)),
         }
     }
 
     pub(super) fn add_graph(&mut self, title: &[u8], dot: &[u8]) {
-        self.output.graphs.extend(self.context.wants_graphs.then(|| (self.declaration, Graph { title: owned(title), dot: owned(dot) })));
+        self.output.graphs.extend(
+            self.context
+                .wants_graphs
+                .then(|| (self.declaration, Graph { title: owned(title), dot: owned(dot) })),
+        );
     }
 
     /// Records the pass's fault, unless it has an earlier one.
     pub(super) fn fail(&mut self, message: String) {
-        self.output.fault.get_or_insert((self.declaration, if message.is_empty() { "failed".to_owned() } else { message }));
+        self.output.fault.get_or_insert((
+            self.declaration,
+            if message.is_empty() { "failed".to_owned() } else { message },
+        ));
     }
 
     pub(super) fn fault(&self) -> Text {

@@ -80,16 +80,38 @@ pub(super) struct Returned {
 impl<'a> Unit<'a> {
     fn new(context: &'a Context<'a>, declaration: Option<Op>, reach: Reach<'a>, is_editable: bool) -> Self {
         let (output, returned, lent) = Default::default();
-        Self { context, declaration, output, returned, frozen_uses: None, is_last_message_kept: false, reach, is_editable, lent, borrow: PhantomData }
+        Self {
+            context,
+            declaration,
+            output,
+            returned,
+            frozen_uses: None,
+            is_last_message_kept: false,
+            reach,
+            is_editable,
+            lent,
+            borrow: PhantomData,
+        }
     }
 
     /// The unit of the function phase.
-    pub fn of_function(context: &'a Context<'a>, (top, symbols): (&'a BodyBuf, &'a Symbols), declaration: Op, body: &'a mut BodyBuf, is_editable: bool) -> Self {
+    pub fn of_function(
+        context: &'a Context<'a>,
+        (top, symbols): (&'a BodyBuf, &'a Symbols),
+        declaration: Op,
+        body: &'a mut BodyBuf,
+        is_editable: bool,
+    ) -> Self {
         Self::new(context, Some(declaration), Reach::Function { body, top, symbols }, is_editable)
     }
 
     /// The unit of the top level, through which the first and the last phase also reach the functions.
-    pub fn of_module(context: &'a Context<'a>, module: &'a mut Module, lends_functions: bool, is_editable: bool) -> Self {
+    pub fn of_module(
+        context: &'a Context<'a>,
+        module: &'a mut Module,
+        lends_functions: bool,
+        is_editable: bool,
+    ) -> Self {
         let body = std::ptr::from_ref(module.top()).cast_mut();
         Self::new(context, None, Reach::Module { module, body, lends_functions }, is_editable)
     }
@@ -144,7 +166,9 @@ impl<'a> Unit<'a> {
             // SAFETY: as above.
             (&Reach::Module { module, .. }, None) => Ok(unsafe { &mut *module }.top_mut()),
             // SAFETY: as above.
-            (&Reach::Module { module, .. }, Some(op)) => unsafe { &mut *module }.function_mut(op).ok_or_else(|| "the function has been erased".to_owned()),
+            (&Reach::Module { module, .. }, Some(op)) => unsafe { &mut *module }
+                .function_mut(op)
+                .ok_or_else(|| "the function has been erased".to_owned()),
         }
     }
 
@@ -152,7 +176,9 @@ impl<'a> Unit<'a> {
     pub(super) fn edit_module(&mut self) -> Option<&mut Module> {
         match self.reach {
             // SAFETY: as in `edit`.
-            Reach::Module { module, .. } if self.is_editable && self.declaration.is_none() => Some(unsafe { &mut *module }),
+            Reach::Module { module, .. } if self.is_editable && self.declaration.is_none() => {
+                Some(unsafe { &mut *module })
+            }
             _ => None,
         }
     }
@@ -174,30 +200,43 @@ impl<'a> Unit<'a> {
     fn lender(&self) -> Checked<*mut Module> {
         match self.reach {
             Reach::Module { module, lends_functions: true, .. } => Ok(module),
-            _ => Err("only the module's unit, in the summary and finish phases, sees other functions".to_owned()),
+            _ => {
+                Err("only the module's unit, in the summary and finish phases, sees other functions"
+                    .to_owned())
+            }
         }
     }
 
     pub(super) fn function(&mut self, op: u32) -> Checked<*mut abi::Unit> {
         let (module, op) = (self.lender()?, self.any_op(op)?);
-        let Some(body) = self.module().and_then(|module| module.function(op)) else { return Ok(std::ptr::null_mut()) };
-        let reach = Reach::Module { module, body: std::ptr::from_ref(body).cast_mut(), lends_functions: false };
+        let Some(body) = self.module().and_then(|module| module.function(op)) else {
+            return Ok(std::ptr::null_mut());
+        };
+        let reach =
+            Reach::Module { module, body: std::ptr::from_ref(body).cast_mut(), lends_functions: false };
         let unit = || Box::into_raw(Box::new(Self::new(self.context, Some(op), reach, self.is_editable)));
         Ok(self.lent.entry(op).or_insert_with(unit).cast())
     }
 
     /// # Safety
     /// The visitor must accept `data` on any thread.
-    pub(super) unsafe fn visit_functions(&mut self, visitor: FunctionVisitor, data: *mut c_void) -> Checked<()> {
+    pub(super) unsafe fn visit_functions(
+        &mut self,
+        visitor: FunctionVisitor,
+        data: *mut c_void,
+    ) -> Checked<()> {
         // SAFETY: as in `module`; nothing changes it until the visits have ended.
         let module = unsafe { &*self.lender()? };
-        let (top, symbols, context, data) = (module.top(), module.symbols(), self.context, data.expose_provenance());
-        let functions: Vec<_> = module.functions().filter(|(_, body)| body.body_block(body.root()).is_some()).collect();
+        let (top, symbols, context, data) =
+            (module.top(), module.symbols(), self.context, data.expose_provenance());
+        let functions: Vec<_> =
+            module.functions().filter(|(_, body)| body.body_block(body.root()).is_some()).collect();
         let visits = functions.par_iter().map(|&(op, body)| {
             let _noted = context.activity.note(Phase::Function, top.symbol_name(op));
             let reach = Reach::Function { body: std::ptr::from_ref(body).cast_mut(), top, symbols };
             // SAFETY: the caller vouches for the visitor, and the unit is lent for this call.
-            let visit = |unit| unsafe { visitor(std::ptr::with_exposed_provenance_mut(data), unit, op.as_u32()) };
+            let visit =
+                |unit| unsafe { visitor(std::ptr::with_exposed_provenance_mut(data), unit, op.as_u32()) };
             Unit::new(context, Some(op), reach, false).lend(visit)
         });
         visits.collect::<Vec<_>>().into_iter().for_each(|output| self.output.append(output));

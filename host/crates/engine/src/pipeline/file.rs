@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use semver::VersionReq;
 
 use super::STANDARD;
-use super::syntax::{DEFAULT_ROUNDS, Document, Item, ItemKind, List, OptionText, Repeat, Requirement, Written};
+use super::syntax::{
+    DEFAULT_ROUNDS, Document, Item, ItemKind, List, OptionText, Repeat, Requirement, Written,
+};
 use crate::settings::{Entry, Settings, Table};
 use crate::{Error, Result, Source, nearest};
 
@@ -47,10 +49,16 @@ pub(super) fn parse(source: Source, directory: &Path) -> Result<Document> {
     })
 }
 
-fn requirement(key: Written<String>, entry: &Entry, path: impl Fn(&Entry) -> Result<Written<PathBuf>>) -> Result<Requirement> {
+fn requirement(
+    key: Written<String>,
+    entry: &Entry,
+    path: impl Fn(&Entry) -> Result<Written<PathBuf>>,
+) -> Result<Requirement> {
     let version = |entry: &Entry| {
         let text = entry.text()?;
-        VersionReq::parse(&text.value).map_err(|error| text.error(format!("`{}` is not a version requirement such as \"^1.2\": {error}", text.value)))
+        VersionReq::parse(&text.value).map_err(|error| {
+            text.error(format!("`{}` is not a version requirement such as \"^1.2\": {error}", text.value))
+        })
     };
     if entry.is_text() {
         return Ok(Requirement { key, name: None, version: Some(version(entry)?), path: None });
@@ -58,13 +66,20 @@ fn requirement(key: Written<String>, entry: &Entry, path: impl Fn(&Entry) -> Res
     let table = entry.table().map_err(|_| entry.mismatch("a version requirement or a table"))?;
     table.allow(&["name", "version", "path"])?;
     let name = table.optional("name", Entry::text)?.map(|name| name.value);
-    Ok(Requirement { key, name, version: table.optional("version", version)?, path: table.optional("path", path)? })
+    Ok(Requirement {
+        key,
+        name,
+        version: table.optional("version", version)?,
+        path: table.optional("path", path)?,
+    })
 }
 
 fn list(table: &Table) -> Result<List> {
     let rounds = table.optional("max-rounds", |entry| Ok((entry.count(1)?, entry.span())))?;
     let repeat = table.optional("repeat", |entry| match entry.is_text() {
-        true => entry.choice(&["fixpoint"]).map(|_| Repeat::Fixpoint(rounds.as_ref().map_or(DEFAULT_ROUNDS, |(rounds, _)| *rounds))),
+        true => entry
+            .choice(&["fixpoint"])
+            .map(|_| Repeat::Fixpoint(rounds.as_ref().map_or(DEFAULT_ROUNDS, |(rounds, _)| *rounds))),
         false => entry.count(0).map(Repeat::Times).map_err(|_| entry.mismatch("\"fixpoint\" or a count")),
     })?;
     if let Some((_, span)) = rounds.filter(|_| !matches!(repeat, Some(Repeat::Fixpoint(_)))) {
@@ -84,15 +99,24 @@ fn item(entry: &Entry) -> Result<Item> {
     let table = entry.table().map_err(|_| entry.mismatch("the name of a pass or a table"))?;
     let (pass_keys, pipeline_keys) = (["name", "plugin", "options"], ["pipeline"]);
     table.allow(&[&pass_keys[..], &pipeline_keys, &LIST_KEYS, &STEP_KEYS].concat())?;
-    let allow_only = |keys: &[&str], what: &str| match table.entries().find(|(key, _)| ![keys, &STEP_KEYS].concat().contains(&key.value.as_str())) {
+    let allow_only = |keys: &[&str], what: &str| match table
+        .entries()
+        .find(|(key, _)| ![keys, &STEP_KEYS].concat().contains(&key.value.as_str()))
+    {
         Some((key, _)) => Err(key.error(format!("`{}` has no meaning in a step that {what}", key.value))),
         None => Ok(()),
     };
     let kind = if let Some(name) = table.optional("name", Entry::text)? {
         allow_only(&pass_keys, "names a pass")?;
         let options = table.optional("options", Entry::table)?;
-        let options = options.iter().flat_map(Table::entries).map(|(key, value)| Ok((key, Written { value: OptionText::Toml(value.scalar()?), span: value.span() })));
-        ItemKind::Pass { name, plugin: table.optional("plugin", Entry::text)?, options: options.collect::<Result<_>>()? }
+        let options = options.iter().flat_map(Table::entries).map(|(key, value)| {
+            Ok((key, Written { value: OptionText::Toml(value.scalar()?), span: value.span() }))
+        });
+        ItemKind::Pass {
+            name,
+            plugin: table.optional("plugin", Entry::text)?,
+            options: options.collect::<Result<_>>()?,
+        }
     } else if let Some(name) = table.optional("pipeline", Entry::text)? {
         allow_only(&pipeline_keys, "names a pipeline")?;
         ItemKind::Pipeline(name.with(PathBuf::from(&name.value)))
@@ -103,9 +127,17 @@ fn item(entry: &Entry) -> Result<Item> {
         return Err(Error::usage("a step needs one of `name`, `passes` and `pipeline`").at(&entry.span()));
     };
     let patterns = |entry: &Entry| {
-        let patterns = if entry.is_text() { vec![entry.clone()] } else { entry.list().map_err(|_| entry.mismatch("a pattern or a list of them"))? };
+        let patterns = if entry.is_text() {
+            vec![entry.clone()]
+        } else {
+            entry.list().map_err(|_| entry.mismatch("a pattern or a list of them"))?
+        };
         patterns.iter().map(|pattern| Ok(pattern.text()?.value)).collect::<Result<Vec<_>>>()
     };
     let on_fault = table.optional("on-fault", |entry| entry.choice(&["skip", "stop"]))?;
-    Ok(Item { kind, only: Vec::from_iter(table.optional("only", patterns)?), is_skipped_on_fault: on_fault.map(|choice| choice == "skip") })
+    Ok(Item {
+        kind,
+        only: Vec::from_iter(table.optional("only", patterns)?),
+        is_skipped_on_fault: on_fault.map(|choice| choice == "skip"),
+    })
 }

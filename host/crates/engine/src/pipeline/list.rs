@@ -42,9 +42,14 @@ impl Reader<'_> {
     fn word(&mut self, what: &str) -> Result<Written<String>> {
         let span = self.span();
         let (value, rest) = match self.rest.chars().next() {
-            Some(quote @ ('"' | '\'')) => self.rest[1..].split_once(quote).ok_or_else(|| self.expected("a closing quote"))?,
+            Some(quote @ ('"' | '\'')) => {
+                self.rest[1..].split_once(quote).ok_or_else(|| self.expected("a closing quote"))?
+            }
             _ => {
-                let end = self.rest.find(|letter: char| letter.is_whitespace() || ",={}".contains(letter)).unwrap_or(self.rest.len());
+                let end = self
+                    .rest
+                    .find(|letter: char| letter.is_whitespace() || ",={}".contains(letter))
+                    .unwrap_or(self.rest.len());
                 Some(self.rest.split_at(end)).filter(|_| end > 0).ok_or_else(|| self.expected(what))?
             }
         };

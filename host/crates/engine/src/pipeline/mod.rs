@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use self::selection::Selection;
 pub use self::syntax::{OptionText, Repeat, Written};
 use crate::plugins::{Library, Rank};
-use crate::{Catalog, Result, Source, Span};
+use crate::{Catalog, Result, Source};
 
 /// How deeply groups and pipelines may nest.
 pub const NESTING_LIMIT: usize = 64;
@@ -129,8 +129,11 @@ impl PassStep {
         format!("pass `{}` of plugin {}", self.name.value, self.library.title())
     }
 
-    /// Where it is named.
-    pub fn span(&self) -> &Span {
-        &self.name.span
+    /// Says that the pass did something wrong, and in which function.
+    pub fn blame(&self, function: Option<&str>, deed: impl std::fmt::Display) -> String {
+        match function {
+            Some(function) => format!("{}, in function @{function}, {deed}", self.title()),
+            None => format!("{} {deed}", self.title()),
+        }
     }
 }

@@ -29,9 +29,19 @@ struct Resolver<'a> {
 }
 
 pub(super) fn resolve(document: Document, catalog: &Catalog) -> Result<Pipeline> {
-    let flagged = catalog.entries.iter().filter(|(rank, _)| *rank == Rank::Flag).map(|(_, library)| library.clone());
-    let pipeline = Pipeline { description: document.description.clone(), requested: flagged.collect(), ..Pipeline::default() };
-    let mut resolver = Resolver { providers: Providers { catalog, scopes: Vec::new() }, pipeline, open_files: Vec::new(), step_count: 0 };
+    let flagged =
+        catalog.entries.iter().filter(|(rank, _)| *rank == Rank::Flag).map(|(_, library)| library.clone());
+    let pipeline = Pipeline {
+        description: document.description.clone(),
+        requested: flagged.collect(),
+        ..Pipeline::default()
+    };
+    let mut resolver = Resolver {
+        providers: Providers { catalog, scopes: Vec::new() },
+        pipeline,
+        open_files: Vec::new(),
+        step_count: 0,
+    };
     let root = resolver.document(document, &Inherited::default())?;
     Ok(Pipeline { root, ..resolver.pipeline })
 }
@@ -39,10 +49,18 @@ pub(super) fn resolve(document: Document, catalog: &Catalog) -> Result<Pipeline>
 impl Resolver<'_> {
     fn document(&mut self, document: Document, inherited: &Inherited) -> Result<Group> {
         let Document { path, directory, plugins, dialects, list, .. } = document;
-        let mut bindings = plugins.into_iter().map(|requirement| self.providers.bind(requirement)).collect::<Result<Vec<_>>>()?;
+        let mut bindings = plugins
+            .into_iter()
+            .map(|requirement| self.providers.bind(requirement))
+            .collect::<Result<Vec<_>>>()?;
         for (_, library) in bindings.iter_mut().map(|binding| &mut binding.found) {
             // One file is one plugin, however many pipelines name it.
-            match self.pipeline.requested.iter().find(|known| known.path() == library.path() && known.records == library.records) {
+            match self
+                .pipeline
+                .requested
+                .iter()
+                .find(|known| known.path() == library.path() && known.records == library.records)
+            {
                 Some(known) => *library = Arc::clone(known),
                 None => self.pipeline.requested.push(library.clone()),
             }
@@ -59,8 +77,16 @@ impl Resolver<'_> {
         Ok(group)
     }
 
-    fn list(&mut self, List { items, repeat, is_auto_ordered }: List, directory: &Path, inherited: &Inherited) -> Result<Group> {
-        let steps = items.into_iter().map(|item| self.item(item, directory, inherited.clone())).collect::<Result<_>>()?;
+    fn list(
+        &mut self,
+        List { items, repeat, is_auto_ordered }: List,
+        directory: &Path,
+        inherited: &Inherited,
+    ) -> Result<Group> {
+        let steps = items
+            .into_iter()
+            .map(|item| self.item(item, directory, inherited.clone()))
+            .collect::<Result<_>>()?;
         Ok(Group { steps, repeat, is_auto_ordered, pipeline: None })
     }
 
@@ -72,7 +98,14 @@ impl Resolver<'_> {
                 self.admit(&name, &inherited)?;
                 let (rank, library) = self.providers.provider(&name, plugin.as_ref())?;
                 let Inherited { selection, is_skipped_on_fault, .. } = inherited;
-                self.pipeline.passes.push(PassStep { name, options, selection, is_skipped_on_fault, library, rank });
+                self.pipeline.passes.push(PassStep {
+                    name,
+                    options,
+                    selection,
+                    is_skipped_on_fault,
+                    library,
+                    rank,
+                });
                 Ok(Step::Pass(self.pipeline.passes.len() - 1))
             }
             ItemKind::Group(list) => {
@@ -84,7 +117,12 @@ impl Resolver<'_> {
                 inherited.depth += 1;
                 self.admit(&name, &inherited)?;
                 let document = file::open(&name.value, directory).map_err(|error| error.at(&name.span))?;
-                if document.path.as_ref().and_then(|path| path.canonicalize().ok()).is_some_and(|path| self.open_files.contains(&path)) {
+                if document
+                    .path
+                    .as_ref()
+                    .and_then(|path| path.canonicalize().ok())
+                    .is_some_and(|path| self.open_files.contains(&path))
+                {
                     return Err(name.error(format!("the pipeline {} includes itself", name.value.display())));
                 }
                 let pipeline = Some(name.value.display().to_string());
@@ -96,7 +134,9 @@ impl Resolver<'_> {
     fn admit<T>(&mut self, step: &Written<T>, inherited: &Inherited) -> Result<()> {
         self.step_count += 1;
         if inherited.depth > NESTING_LIMIT {
-            return Err(step.error(format!("pipelines and groups are nested beyond the limit of {NESTING_LIMIT}")));
+            return Err(
+                step.error(format!("pipelines and groups are nested beyond the limit of {NESTING_LIMIT}"))
+            );
         }
         if self.step_count > STEP_LIMIT {
             return Err(step.error(format!("the pipeline expands beyond the limit of {STEP_LIMIT} steps")));

@@ -24,7 +24,9 @@ fn matches(pattern: &[u8], name: &[u8]) -> bool {
         match (pattern.get(at), retry) {
             (Some(b'*'), _) => (at, retry) = (at + 1, Some((at + 1, taken))),
             (Some(&byte), _) if byte == b'?' || byte == name[taken] => (at, taken) = (at + 1, taken + 1),
-            (_, Some((after_star, from))) => (at, taken, retry) = (after_star, from + 1, Some((after_star, from + 1))),
+            (_, Some((after_star, from))) => {
+                (at, taken, retry) = (after_star, from + 1, Some((after_star, from + 1)))
+            }
             (_, None) => return false,
         }
     }
@@ -37,7 +39,9 @@ mod tests {
 
     #[test]
     fn patterns_match_whole_names() {
-        for (pattern, name) in [("kernel_*", "kernel_"), ("*a*b", "xaabab"), ("f?", "f1"), ("*", ""), ("-[A b]", "-[A b]")] {
+        for (pattern, name) in
+            [("kernel_*", "kernel_"), ("*a*b", "xaabab"), ("f?", "f1"), ("*", ""), ("-[A b]", "-[A b]")]
+        {
             assert!(matches(pattern.as_bytes(), name.as_bytes()), "{pattern} should match {name}");
         }
         for (pattern, name) in [("kernel", "kernel_1"), ("*a", "ab"), ("f?", "f"), ("", "f")] {

@@ -91,7 +91,11 @@ pub(super) struct Item {
 }
 
 pub(super) enum ItemKind {
-    Pass { name: Written<String>, plugin: Option<Written<String>>, options: Vec<(Written<String>, Written<OptionText>)> },
+    Pass {
+        name: Written<String>,
+        plugin: Option<Written<String>>,
+        options: Vec<(Written<String>, Written<OptionText>)>,
+    },
     Group(Written<List>),
     Pipeline(Written<PathBuf>),
 }

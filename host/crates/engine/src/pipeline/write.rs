@@ -18,10 +18,16 @@ impl Pipeline {
             format!("{}-{index}", library.records.name)
         };
         let plugins = libraries.iter().enumerate().map(|(index, library)| {
-            let (field, value) = library.path().map_or(("name", library.records.name.clone()), |path| ("path", locate(index, path)));
+            let (field, value) = library
+                .path()
+                .map_or(("name", library.records.name.clone()), |path| ("path", locate(index, path)));
             (key(library), Value::Table(table([(field, value.into())])))
         });
-        let mut top = table([("format", 1.into()), ("dialects", dialects.to_vec().into()), ("plugins", Value::Table(plugins.collect()))]);
+        let mut top = table([
+            ("format", 1.into()),
+            ("dialects", dialects.to_vec().into()),
+            ("plugins", Value::Table(plugins.collect())),
+        ]);
         top.extend(self.group_table(&self.root, &key));
         top.to_string()
     }
@@ -48,13 +54,15 @@ fn table<const N: usize>(fields: [(&str, Value); N]) -> Table {
 }
 
 fn pass_table(pass: &PassStep, key: &dyn Fn(&Arc<Library>) -> String) -> Table {
-    let mut fields = table([("name", pass.name.value.as_str().into()), ("plugin", key(&pass.library).into())]);
+    let mut fields =
+        table([("name", pass.name.value.as_str().into()), ("plugin", key(&pass.library).into())]);
     // An option of any kind accepts its value as a string.
     let options = pass.options.iter().map(|(name, value)| match &value.value {
         OptionText::Toml(value) => (name.value.clone(), value.clone()),
         OptionText::Word(word) => (name.value.clone(), word.as_str().into()),
     });
-    fields.extend((!pass.options.is_empty()).then(|| ("options".to_owned(), Value::Table(options.collect()))));
+    fields
+        .extend((!pass.options.is_empty()).then(|| ("options".to_owned(), Value::Table(options.collect()))));
     // A step holds one list of patterns, so each further one takes a group.
     for (depth, patterns) in pass.selection.0.iter().enumerate() {
         if depth > 0 {

@@ -63,7 +63,11 @@ impl SearchPaths {
 /// The folder of the user's installed plugins, which holds `NAME/VERSION/` for each.
 pub fn installed_directory() -> Option<PathBuf> {
     let absolute = |variable| std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(absolute("XDG_DATA_HOME").or_else(|| Some(absolute("HOME")?.join(".local/share")))?.join("dynpass/plugins"))
+    Some(
+        absolute("XDG_DATA_HOME")
+            .or_else(|| Some(absolute("HOME")?.join(".local/share")))?
+            .join("dynpass/plugins"),
+    )
 }
 
 /// The plugins that can be found. Making one runs none of their code.
@@ -83,13 +87,18 @@ impl Catalog {
             catalog.entries.push((Rank::Flag, Arc::new(Library::open(path)?)));
         }
         for directory in &paths.directories {
-            let files = children(directory).map_err(|error| Error::usage(format!("cannot read the plugin folder {}: {error}", directory.display())))?;
+            let files = children(directory).map_err(|error| {
+                Error::usage(format!("cannot read the plugin folder {}: {error}", directory.display()))
+            })?;
             catalog.add_files(Rank::Directory, files)?;
         }
         let inside = |directory: &PathBuf| children(directory).unwrap_or_default();
         catalog.add_files(Rank::Environment, paths.environment.iter().flat_map(inside))?;
         let versions = paths.installed.iter().flat_map(inside).flat_map(|name| inside(&name));
-        catalog.add_files(Rank::Installed, paths.installed.iter().cloned().chain(versions).flat_map(|folder| inside(&folder)))?;
+        catalog.add_files(
+            Rank::Installed,
+            paths.installed.iter().cloned().chain(versions).flat_map(|folder| inside(&folder)),
+        )?;
         for bytes in standard {
             catalog.entries.push((Rank::Standard, Arc::new(Library::embedded(bytes)?)));
         }
@@ -97,7 +106,10 @@ impl Catalog {
     }
 
     fn add_files(&mut self, rank: Rank, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        let is_library = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(std::env::consts::DLL_EXTENSION));
+        let is_library = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case(std::env::consts::DLL_EXTENSION))
+        };
         for path in files.into_iter().filter(is_library) {
             let problem = match Library::inspect(&path) {
                 Ok(Ok(library)) => {
@@ -121,7 +133,11 @@ impl Catalog {
 /// What a folder holds, sorted, without hidden names.
 fn children(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(directory)?.collect::<std::io::Result<Vec<_>>>()?;
-    let mut paths: Vec<_> = entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")).map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = entries
+        .iter()
+        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(|entry| entry.path())
+        .collect();
     paths.sort();
     Ok(paths)
 }

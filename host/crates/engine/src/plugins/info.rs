@@ -79,14 +79,20 @@ pub(crate) unsafe fn string(pointer: *const c_char) -> Option<String> {
 }
 
 fn words(list: Option<String>) -> Vec<String> {
-    list.unwrap_or_default().split(',').map(str::trim).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    list.unwrap_or_default()
+        .split(',')
+        .map(str::trim)
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 impl PassInfo {
     /// # Safety
     /// The descriptor must be as the ABI says.
     pub(super) unsafe fn read(descriptor: &'static PassDescriptor) -> Result<Self, String> {
-        if descriptor.options.len != 0 && (descriptor.options.stride as usize) < size_of::<OptionDescriptor>() {
+        if descriptor.options.len != 0 && (descriptor.options.stride as usize) < size_of::<OptionDescriptor>()
+        {
             return Err("the stride of its options is too small".to_owned());
         }
         // SAFETY: the caller vouches for the strings and the list.
@@ -96,7 +102,11 @@ impl PassInfo {
                 description: string(descriptor.summary).unwrap_or_default(),
                 after: words(string(descriptor.after)),
                 before: words(string(descriptor.before)),
-                options: descriptor.options.iter().map(|option| OptionInfo::read(option)).collect::<Result<_, _>>()?,
+                options: descriptor
+                    .options
+                    .iter()
+                    .map(|option| OptionInfo::read(option))
+                    .collect::<Result<_, _>>()?,
                 descriptor,
             }
         };
@@ -111,7 +121,12 @@ impl PassInfo {
     /// The names of the phases that it has.
     pub fn phases(&self) -> Vec<&'static str> {
         let PassDescriptor { summarize, run, finish, .. } = self.descriptor;
-        let phases = [("summary", summarize.is_some()), ("functions", run.is_some()), ("top level", self.sees_top_level()), ("finish", finish.is_some())];
+        let phases = [
+            ("summary", summarize.is_some()),
+            ("functions", run.is_some()),
+            ("top level", self.sees_top_level()),
+            ("finish", finish.is_some()),
+        ];
         phases.into_iter().filter(|&(_, has)| has).map(|(name, _)| name).collect()
     }
 

@@ -44,19 +44,25 @@ impl Library {
         }
         let file = std::fs::File::open(path).map_err(|error| unreadable(path, error))?;
         let records = Records::read(&ReadCache::new(file));
-        Ok(records.map(|records| Self { records, storage: Storage::File(path.to_owned()), required_hash: None }))
+        Ok(records.map(|records| Self {
+            records,
+            storage: Storage::File(path.to_owned()),
+            required_hash: None,
+        }))
     }
 
     /// Reads the records of a file that must be a plugin that this host can load.
     pub fn open(path: &Path) -> Result<Self> {
-        let library = Self::inspect(path)?.map_err(|error| Error::usage(format!("{} {error}", path.display())))?;
+        let library =
+            Self::inspect(path)?.map_err(|error| Error::usage(format!("{} {error}", path.display())))?;
         library.check_loadable()?;
         Ok(library)
     }
 
     /// Reads the records of a standard plugin.
     pub fn embedded(bytes: &'static [u8]) -> Result<Self> {
-        let records = Records::read(bytes).map_err(|error| Error::usage(format!("a standard plugin {error}")))?;
+        let records =
+            Records::read(bytes).map_err(|error| Error::usage(format!("a standard plugin {error}")))?;
         Ok(Self { records, storage: Storage::Embedded(bytes), required_hash: None })
     }
 
@@ -82,9 +88,15 @@ impl Library {
     pub fn check_loadable(&self) -> Result<()> {
         let Records { level, is_native, .. } = self.records;
         if level > ABI_LEVEL {
-            return Err(Error::usage(format!("{self} needs ABI level {level}, but this dynpass offers level {ABI_LEVEL}: upgrade dynpass")));
+            return Err(Error::usage(format!(
+                "{self} needs ABI level {level}, but this dynpass offers level {ABI_LEVEL}: upgrade dynpass"
+            )));
         }
-        if is_native { Ok(()) } else { Err(Error::usage(format!("{self} was built for another kind of processor"))) }
+        if is_native {
+            Ok(())
+        } else {
+            Err(Error::usage(format!("{self} was built for another kind of processor")))
+        }
     }
 
     /// Its bytes as they are now, checked again against the records and the required hash.
@@ -112,7 +124,8 @@ impl Library {
     /// Whether the other is this plugin, or a copy of it.
     pub fn is_same(&self, other: &Self) -> bool {
         self.records == other.records
-            && (self.path() == other.path() || self.bytes().is_ok_and(|ours| other.bytes().is_ok_and(|theirs| ours == theirs)))
+            && (self.path() == other.path()
+                || self.bytes().is_ok_and(|ours| other.bytes().is_ok_and(|theirs| ours == theirs)))
     }
 }
 

@@ -37,7 +37,9 @@ impl Library {
         if let Some(&(_, plugin)) = standard.iter().find(|(known, _)| Some(*known) == address) {
             return Ok(plugin);
         }
-        let plugin = self.open_checked(&bytes).map_err(|reason| Error::usage(format!("cannot load {self}: {reason}")))?;
+        let plugin = self
+            .open_checked(&bytes)
+            .map_err(|reason| Error::usage(format!("cannot load {self}: {reason}")))?;
         standard.extend(address.map(|address| (address, plugin)));
         Ok(plugin)
     }
@@ -50,14 +52,27 @@ impl Library {
             && let Ok(header) = unsafe { handle.get::<LayoutHeader>(LAYOUT_SYMBOL.as_bytes()) }
             && !layout::is_compatible(*header)
         {
-            return Err(format!("it claims ABI level {}, but was built against another definition of it", self.records.level));
+            return Err(format!(
+                "it claims ABI level {}, but was built against another definition of it",
+                self.records.level
+            ));
         }
         // SAFETY: the ABI gives the symbol this type. A plugin is native code that the user chose to trust.
-        let plugin = unsafe { adopt(*handle.get::<PluginEntry>(ENTRY_SYMBOL.as_bytes()).map_err(|_| format!("it has no function `{ENTRY_SYMBOL}`"))?) }?;
+        let plugin = unsafe {
+            adopt(
+                *handle
+                    .get::<PluginEntry>(ENTRY_SYMBOL.as_bytes())
+                    .map_err(|_| format!("it has no function `{ENTRY_SYMBOL}`"))?,
+            )
+        }?;
         let is_as_recorded = plugin.name == self.records.name
             && plugin.version == self.records.version.to_string()
             && plugin.passes.iter().map(|pass| &pass.name).eq(&self.records.passes);
-        if is_as_recorded { Ok(plugin) } else { Err("its name, version or passes differ from those in its records".to_owned()) }
+        if is_as_recorded {
+            Ok(plugin)
+        } else {
+            Err("its name, version or passes differ from those in its records".to_owned())
+        }
     }
 }
 
@@ -72,13 +87,22 @@ pub unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, 
         if descriptor.passes.len != 0 && (descriptor.passes.stride as usize) < size_of::<PassDescriptor>() {
             return Err("the stride of its passes is too small".to_owned());
         }
-        let mut passes = descriptor.passes.iter().map(|pass| PassInfo::read(pass)).collect::<std::result::Result<Vec<_>, _>>()?;
+        let mut passes = descriptor
+            .passes
+            .iter()
+            .map(|pass| PassInfo::read(pass))
+            .collect::<std::result::Result<Vec<_>, _>>()?;
         passes.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Box::leak(Box::new(Plugin {
             name: string(descriptor.name).unwrap_or_default(),
             version: string(descriptor.version).unwrap_or_default(),
             passes,
-            dialects: descriptor.dialects.packed::<*const c_char>().iter().filter_map(|&text| string(text)).collect(),
+            dialects: descriptor
+                .dialects
+                .packed::<*const c_char>()
+                .iter()
+                .filter_map(|&text| string(text))
+                .collect(),
         })))
     }
 }
@@ -100,7 +124,8 @@ fn open_copy(bytes: &[u8]) -> std::result::Result<Handle, String> {
             return open(&path);
         }
     }
-    let mut file = tempfile::Builder::new().prefix("dynpass-plugin-").rand_bytes(12).tempfile().map_err(copy_error)?;
+    let mut file =
+        tempfile::Builder::new().prefix("dynpass-plugin-").rand_bytes(12).tempfile().map_err(copy_error)?;
     file.write_all(bytes).map_err(copy_error)?;
     open(&file.path().to_string_lossy())
 }

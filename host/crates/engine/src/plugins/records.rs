@@ -64,18 +64,25 @@ impl Records {
     pub fn read<'data>(data: impl ReadRef<'data>) -> Result<Self, RecordError> {
         let size = data.len().map_err(|()| RecordError::Damaged)?;
         let file = object::File::parse(data).map_err(|_| match data.read_bytes_at(0, size.min(4)) {
-            Ok(magic) if b"\x7FELF".starts_with(magic) || magic == b"\xCF\xFA\xED\xFE" => RecordError::Damaged,
+            Ok(magic) if b"\x7FELF".starts_with(magic) || magic == b"\xCF\xFA\xED\xFE" => {
+                RecordError::Damaged
+            }
             _ => RecordError::NotALibrary,
         })?;
         if file.kind() != ObjectKind::Dynamic {
             return Err(RecordError::NotALibrary);
         }
-        if file.segments().map(|segment| segment.file_range()).any(|(start, length)| start.saturating_add(length) > size) {
+        if file
+            .segments()
+            .map(|segment| segment.file_range())
+            .any(|(start, length)| start.saturating_add(length) > size)
+        {
             return Err(RecordError::Damaged);
         }
         let Some(section) = file.section_by_name(RECORD_SECTION) else {
             let entries = ["llvmGetPassPluginInfo", "mlirGetPassPluginInfo", "mlirGetDialectPluginInfo"];
-            let is_for_llvm = file.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(|name| entries.contains(&name)));
+            let is_for_llvm =
+                file.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(|name| entries.contains(&name)));
             return Err(if is_for_llvm { RecordError::ForLlvm } else { RecordError::Foreign });
         };
         let is_native = match file.architecture() {
@@ -83,7 +90,8 @@ impl Records {
             Architecture::Aarch64 => cfg!(target_arch = "aarch64"),
             _ => !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")),
         };
-        Self::parse(section.data().map_err(|_| RecordError::Damaged)?, is_native).map_err(RecordError::Malformed)
+        Self::parse(section.data().map_err(|_| RecordError::Damaged)?, is_native)
+            .map_err(RecordError::Malformed)
     }
 
     fn parse(section: &[u8], is_native: bool) -> Result<Self, String> {
@@ -96,9 +104,14 @@ impl Records {
             // Later levels may add records, and words at the end of these.
             match record.split(' ').collect::<Vec<_>>()[..] {
                 ["plugin", level, name, version, ..] => plugins.push((
-                    level.parse().ok().filter(|&level| level > 0).ok_or_else(|| format!("`{level}` is not an ABI level"))?,
+                    level
+                        .parse()
+                        .ok()
+                        .filter(|&level| level > 0)
+                        .ok_or_else(|| format!("`{level}` is not an ABI level"))?,
                     checked(name)?,
-                    Version::parse(version).map_err(|_| format!("`{version}` is not a version such as 1.0.0"))?,
+                    Version::parse(version)
+                        .map_err(|_| format!("`{version}` is not a version such as 1.0.0"))?,
                 )),
                 ["pass", name, ..] => passes.push(checked(name)?),
                 _ => {}

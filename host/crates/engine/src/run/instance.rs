@@ -35,7 +35,9 @@ impl Instance {
     /// Hands the options to the pass, which may refuse them.
     pub fn new(info: &'static PassInfo, settings: Vec<Option<Setting>>) -> Result<Self, String> {
         let value = |setting: &Option<Setting>| match setting {
-            Some(Setting { integer, real, text }) => OptionValue { is_set: true, integer: *integer, real: *real, text: text.as_ptr() },
+            Some(Setting { integer, real, text }) => {
+                OptionValue { is_set: true, integer: *integer, real: *real, text: text.as_ptr() }
+            }
             None => OptionValue { is_set: false, integer: 0, real: 0.0, text: c"".as_ptr() },
         };
         let mut values: Vec<OptionValue> = settings.iter().map(value).collect();
@@ -57,15 +59,27 @@ impl Instance {
     pub fn summarize(&self, unit: Unit) -> (Summary<'_>, Output) {
         let mut data = null_mut();
         // SAFETY: the state is this pass's, and the unit is lent for this call.
-        let output = unit.lend(|unit| data = self.info.descriptor.summarize.map_or(data, |summarize| unsafe { summarize(self.state, unit) }));
+        let output = unit.lend(|unit| {
+            data = self
+                .info
+                .descriptor
+                .summarize
+                .map_or(data, |summarize| unsafe { summarize(self.state, unit) })
+        });
         (Summary { instance: self, data }, output)
     }
 }
 
 impl Summary<'_> {
-    fn call(&self, phase: Option<unsafe extern "C" fn(*mut c_void, *mut c_void, *mut dynpass_abi::Unit)>, unit: Unit) -> Output {
+    fn call(
+        &self,
+        phase: Option<unsafe extern "C" fn(*mut c_void, *mut c_void, *mut dynpass_abi::Unit)>,
+        unit: Unit,
+    ) -> Output {
         // SAFETY: the state and the summary are this pass's, and the unit is lent for this call.
-        phase.map(|phase| unit.lend(|unit| unsafe { phase(self.instance.state, self.data, unit) })).unwrap_or_default()
+        phase
+            .map(|phase| unit.lend(|unit| unsafe { phase(self.instance.state, self.data, unit) }))
+            .unwrap_or_default()
     }
 
     /// Runs the function phase on one unit.
@@ -90,7 +104,8 @@ impl Drop for Summary<'_> {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        if let Some(destroy) = self.info.descriptor.destroy.filter(|_| self.info.descriptor.create.is_some()) {
+        if let Some(destroy) = self.info.descriptor.destroy.filter(|_| self.info.descriptor.create.is_some())
+        {
             // SAFETY: `create` made it, and nothing uses it after this.
             unsafe { destroy(self.state) }
         }

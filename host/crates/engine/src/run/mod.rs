@@ -6,12 +6,14 @@ mod order;
 mod phases;
 mod plan;
 mod schedule;
+mod transcript;
 
 use std::time::Duration;
 
 use dynpass_ir::{Diagnostic, Module, Op};
 
 pub use self::plan::{Plan, PlannedPass, add_dialect_file};
+pub use self::transcript::{Totals, Transcript};
 use crate::Error;
 
 /// The stack of each worker. Readers and printers recurse, up to the nesting limit.
@@ -20,7 +22,10 @@ const STACK_SIZE: usize = 64 << 20;
 /// A pool on which to read, run and print: its threads have stacks that are large enough.
 pub fn thread_pool(threads: Option<usize>) -> crate::Result<rayon::ThreadPool> {
     let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).thread_name(|index| format!("worker {index}"));
+    let builder = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_SIZE)
+        .thread_name(|index| format!("worker {index}"));
     let pool = builder.start_handler(|_| crate::supervise::note_stack(STACK_SIZE)).build();
     pool.map_err(|error| Error::input(format!("cannot start {threads} threads: {error}")))
 }
@@ -103,11 +108,15 @@ pub trait Observer {
     }
 }
 
-/// The observer that looks away.
-#[derive(Clone, Copy, Debug)]
-pub struct Unobserved;
+impl<O: Observer + ?Sized> Observer for &mut O {
+    fn before(&mut self, pass: PlannedPass, module: &Module) -> Result<bool, Halt> {
+        O::before(self, pass, module)
+    }
 
-impl Observer for Unobserved {}
+    fn after(&mut self, pass: PlannedPass, module: &Module, run: &PassRun) -> Result<(), Halt> {
+        O::after(self, pass, module, run)
+    }
+}
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
     fn before(&mut self, pass: PlannedPass, module: &Module) -> Result<bool, Halt> {

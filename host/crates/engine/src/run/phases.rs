@@ -9,7 +9,12 @@ use super::{Fault, PassRun};
 use crate::boundary::{Context, Output, Unit};
 use crate::supervise::Phase;
 
-pub(super) fn run(index: usize, instance: &Instance, context: &Context, module: &mut Module) -> Result<PassRun, Box<Fault>> {
+pub(super) fn run(
+    index: usize,
+    instance: &Instance,
+    context: &Context,
+    module: &mut Module,
+) -> Result<PassRun, Box<Fault>> {
     let start = Instant::now();
     let mut run = PassRun::default();
     let Output { diagnostics, counters, graphs, fault } = phases(instance, context, module, &mut run);
@@ -29,7 +34,9 @@ pub(super) fn run(index: usize, instance: &Instance, context: &Context, module: 
         // A pass that has given up on the input owes no valid IR.
         if diagnostics.iter().all(|(_, diagnostic)| diagnostic.severity != Severity::Error) {
             let verdict = crate::text::verify_changes(module);
-            verdict.map_err(|(function, diagnostic)| blame(module, function, "left invalid IR".to_owned(), Some(diagnostic)))?;
+            verdict.map_err(|(function, diagnostic)| {
+                blame(module, function, "left invalid IR".to_owned(), Some(diagnostic))
+            })?;
         }
     }
     module.settle();

@@ -44,18 +44,25 @@ impl Plan {
     pub fn without(mut pipeline: Pipeline, dialects: &[PathBuf], left_out: &[usize]) -> Result<Self> {
         let mut registry = Registry::new();
         dialects.iter().try_for_each(|path| add_dialect_file(&mut registry, path))?;
-        pipeline.dialects.iter().try_for_each(|path| add_dialect_file(&mut registry, &path.value).map_err(|error| error.at(&path.span)))?;
+        pipeline.dialects.iter().try_for_each(|path| {
+            add_dialect_file(&mut registry, &path.value).map_err(|error| error.at(&path.span))
+        })?;
 
         let mut instances: Vec<Option<Instance>> = pipeline.passes.iter().map(|_| None).collect();
         for (number, library) in pipeline.libraries().into_iter().enumerate() {
-            let all: Vec<usize> = (0..pipeline.passes.len()).filter(|&index| Arc::ptr_eq(&pipeline.passes[index].library, library)).collect();
+            let all: Vec<usize> = (0..pipeline.passes.len())
+                .filter(|&index| Arc::ptr_eq(&pipeline.passes[index].library, library))
+                .collect();
             let wanted: Vec<usize> = all.iter().copied().filter(|index| !left_out.contains(index)).collect();
             if wanted.is_empty() && (!all.is_empty() || library.path().is_none()) {
                 continue;
             }
             let plugin = library.load_noted(number)?;
             for (text, count) in plugin.dialects.iter().zip(1..) {
-                add_dialect(&mut registry, Source::new(format!("<dialect {count} of {}>", library.title()), text.as_bytes()))?;
+                add_dialect(
+                    &mut registry,
+                    Source::new(format!("<dialect {count} of {}>", library.title()), text.as_bytes()),
+                )?;
             }
             for index in wanted {
                 instances[index] = Some(instantiate(index, &pipeline.passes[index], plugin)?);
@@ -96,12 +103,14 @@ fn instantiate(index: usize, step: &PassStep, plugin: &'static Plugin) -> Result
     let info = info.ok_or_else(|| step.name.error(format!("{} is missing", step.title())))?;
     let settings = options::settings(step, info)?;
     let _noted = Activity::start(0, index).note(Phase::Options, None);
-    Instance::new(info, settings).map_err(|reason| step.name.error(format!("pass `{}` refuses its options: {reason}", info.name)))
+    Instance::new(info, settings)
+        .map_err(|reason| step.name.error(format!("pass `{}` refuses its options: {reason}", info.name)))
 }
 
 /// Adds a user's dialect file to a registry.
 pub fn add_dialect_file(registry: &mut Registry, path: &Path) -> Result<()> {
-    let source = Source::open(path).map_err(|error| Error::usage(format!("cannot read the dialect file {}: {error}", path.display())))?;
+    let source = Source::open(path)
+        .map_err(|error| Error::usage(format!("cannot read the dialect file {}: {error}", path.display())))?;
     add_dialect(registry, source)
 }
 

@@ -45,7 +45,9 @@ impl Schedule<'_> {
         }
         match (group.repeat, last) {
             (Repeat::Fixpoint(_), Some((pass, function))) => {
-                let message = format!("kept its group from a fixpoint: it still made changes at the limit of {rounds} rounds");
+                let message = format!(
+                    "kept its group from a fixpoint: it still made changes at the limit of {rounds} rounds"
+                );
                 Err(Halt::Fault(Box::new(Fault { pass, function, message, diagnostic: None })))
             }
             (_, last) => Ok(last),
@@ -53,7 +55,9 @@ impl Schedule<'_> {
     }
 
     fn pass(&mut self, index: usize) -> Result<Option<Change>, Halt> {
-        let Some((pass, instance)) = self.plan.pass(index).zip(self.plan.instances[index].as_ref()) else { return Ok(None) };
+        let Some((pass, instance)) = self.plan.pass(index).zip(self.plan.instances[index].as_ref()) else {
+            return Ok(None);
+        };
         if !self.observer.before(pass, self.module)? {
             return Ok(None);
         }

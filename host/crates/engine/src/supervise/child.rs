@@ -89,7 +89,8 @@ pub fn note_stack(size: usize) {
 /// crash. `detail` is shown after the message. Without a supervisor, this returns.
 pub fn give_up(work: &Work, message: &str, detail: &str) {
     let Some(page) = PAGE.get() else { return };
-    let _noted = Activity::start(work.input, work.subject).note(work.phase, work.function.as_ref().map(Name::new));
+    let _noted =
+        Activity::start(work.input, work.subject).note(work.phase, work.function.as_ref().map(Name::new));
     if claim_blame(page) {
         page.message.set(message.as_bytes());
         page.detail.set(detail.as_bytes());
@@ -124,7 +125,10 @@ extern "C" fn on_crash(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void
         let address = unsafe { (*info).si_addr() }.addr();
         if !claim_blame(page) {
             wait_for_the_end();
-        } else if signal == libc::SIGSEGV && STACK_END.get() != 0 && address.abs_diff(STACK_END.get()) < GUARD_REACH {
+        } else if signal == libc::SIGSEGV
+            && STACK_END.get() != 0
+            && address.abs_diff(STACK_END.get()) < GUARD_REACH
+        {
             page.state.store(page::OVERFLOWED, Relaxed);
         }
     }
@@ -141,12 +145,15 @@ pub(super) fn run(page: &'static Page, work: impl FnOnce() -> u8) -> ! {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_crash as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP] {
+        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP]
+        {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
         libc::atexit(on_exit);
     }
-    let Ok(code) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) else { std::process::abort() };
+    let Ok(code) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) else {
+        std::process::abort()
+    };
     page.state.store(page::FINISHED, Relaxed);
     // SAFETY: ending the process is always sound. No destructor of a plugin gets to run, or to hang.
     unsafe {

@@ -52,7 +52,12 @@ impl<const N: usize> Line<N> {
     }
 
     pub fn get(&self) -> Option<String> {
-        let bytes: Vec<u8> = self.bytes.iter().take(self.length.load(Relaxed) as usize).map(|byte| byte.load(Relaxed)).collect();
+        let bytes: Vec<u8> = self
+            .bytes
+            .iter()
+            .take(self.length.load(Relaxed) as usize)
+            .map(|byte| byte.load(Relaxed))
+            .collect();
         (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
     }
 }
@@ -75,8 +80,15 @@ impl Slot {
     pub fn work(&self) -> Option<Work> {
         use Phase::*;
         let code = self.phase.load(Relaxed);
-        let phase = [Host, Load, Options, Summary, Function, TopLevel, Finish].into_iter().find(|&phase| phase as u32 == code)?;
-        Some(Work { phase, input: self.input.load(Relaxed) as usize, subject: self.subject.load(Relaxed) as usize, function: self.function.get() })
+        let phase = [Host, Load, Options, Summary, Function, TopLevel, Finish]
+            .into_iter()
+            .find(|&phase| phase as u32 == code)?;
+        Some(Work {
+            phase,
+            input: self.input.load(Relaxed) as usize,
+            subject: self.subject.load(Relaxed) as usize,
+            function: self.function.get(),
+        })
     }
 }
 

@@ -99,7 +99,13 @@ fn is_ignored(signal: c_int) -> bool {
 
 fn set_ticks(interval: libc::timeval) {
     // SAFETY: the timer's record is valid, and its signal is blocked while it runs.
-    unsafe { libc::setitimer(libc::ITIMER_REAL, &libc::itimerval { it_interval: interval, it_value: interval }, std::ptr::null_mut()) };
+    unsafe {
+        libc::setitimer(
+            libc::ITIMER_REAL,
+            &libc::itimerval { it_interval: interval, it_value: interval },
+            std::ptr::null_mut(),
+        )
+    };
 }
 
 /// Runs `work` in a child process. `timeout` limits each run of a pass, and the loading of each library.
@@ -112,7 +118,9 @@ pub fn supervise(timeout: Option<Duration>, work: impl FnOnce() -> u8) -> io::Re
     // SAFETY: the mapping is large enough, aligned and zeroed, and a page is all atomics. The child never
     // unmaps it, and the parent only after its last use.
     let page: &'static Page = unsafe { mapping.start.cast().as_ref() };
-    let awaited = signal_set(INTERRUPTIONS.into_iter().filter(|&signal| !is_ignored(signal)).chain([libc::SIGCHLD, libc::SIGALRM]));
+    let awaited = signal_set(
+        INTERRUPTIONS.into_iter().filter(|&signal| !is_ignored(signal)).chain([libc::SIGCHLD, libc::SIGALRM]),
+    );
     // SAFETY: the records are valid, and with one thread the child's copy of the process is whole.
     unsafe {
         let mut usual = std::mem::zeroed();
@@ -135,7 +143,12 @@ pub fn supervise(timeout: Option<Duration>, work: impl FnOnce() -> u8) -> io::Re
     }
 }
 
-fn wait(child: libc::pid_t, page: &Page, awaited: &libc::sigset_t, timeout: Option<Duration>) -> io::Result<Ending> {
+fn wait(
+    child: libc::pid_t,
+    page: &Page,
+    awaited: &libc::sigset_t,
+    timeout: Option<Duration>,
+) -> io::Result<Ending> {
     let reap = |flags| {
         let mut status = 0;
         // SAFETY: the pointer is to an integer.
@@ -165,21 +178,26 @@ fn wait(child: libc::pid_t, page: &Page, awaited: &libc::sigset_t, timeout: Opti
         if let Some(limit) = timeout
             && let Some(work) = overdue(page, limit)
         {
-            return kill().map(|_| Ending::Crashed(Crash { cause: Cause::Timeout(limit), suspects: vec![work] }));
+            return kill()
+                .map(|_| Ending::Crashed(Crash { cause: Cause::Timeout(limit), suspects: vec![work] }));
         }
     }
 }
 
 fn in_plugins(page: &Page) -> impl Iterator<Item = (&Slot, Work)> {
-    page.used_slots().iter().filter_map(|slot| Some((slot, slot.work().filter(|work| work.phase != Phase::Host)?)))
+    page.used_slots()
+        .iter()
+        .filter_map(|slot| Some((slot, slot.work().filter(|work| work.phase != Phase::Host)?)))
 }
 
 /// Of the threads in an activity that has run too long, what the one is doing that has been at it longest.
 fn overdue(page: &Page, limit: Duration) -> Option<Work> {
-    let is_late = |slot: &Slot| Duration::from_nanos(page::now().saturating_sub(slot.started.load(Relaxed))) > limit;
+    let is_late =
+        |slot: &Slot| Duration::from_nanos(page::now().saturating_sub(slot.started.load(Relaxed))) > limit;
     // A summary that waits for its visits of functions is not the one that hangs.
     let late = in_plugins(page).filter(|(slot, _)| is_late(slot));
-    late.min_by_key(|(slot, work)| (work.phase != Phase::Function, slot.entered.load(Relaxed))).map(|(_, work)| work)
+    late.min_by_key(|(slot, work)| (work.phase != Phase::Function, slot.entered.load(Relaxed)))
+        .map(|(_, work)| work)
 }
 
 fn interpret(page: &Page, status: c_int) -> Ending {
@@ -187,12 +205,17 @@ fn interpret(page: &Page, status: c_int) -> Ending {
     let cause = match (page.state.load(Relaxed), signal) {
         (page::FINISHED, None) => return Ending::Finished(libc::WEXITSTATUS(status) as u8),
         (_, Some(libc::SIGINT)) => return Ending::Interrupted(libc::SIGINT),
-        (page::GAVE_UP, _) => Cause::GaveUp(page.message.get().unwrap_or_default(), page.detail.get().unwrap_or_default()),
+        (page::GAVE_UP, _) => {
+            Cause::GaveUp(page.message.get().unwrap_or_default(), page.detail.get().unwrap_or_default())
+        }
         (page::OVERFLOWED, _) => Cause::StackOverflow,
         (_, Some(signal)) => Cause::Signal(signal),
         (_, None) => Cause::Exit(libc::WEXITSTATUS(status)),
     };
-    let culprit = (page.culprit.load(Relaxed) as usize).checked_sub(1).and_then(|index| page.used_slots().get(index)?.work());
-    let suspects = culprit.map_or_else(|| in_plugins(page).map(|(_, work)| work).collect(), |work| vec![work]);
+    let culprit = (page.culprit.load(Relaxed) as usize)
+        .checked_sub(1)
+        .and_then(|index| page.used_slots().get(index)?.work());
+    let suspects =
+        culprit.map_or_else(|| in_plugins(page).map(|(_, work)| work).collect(), |work| vec![work]);
     Ending::Crashed(Crash { cause, suspects })
 }

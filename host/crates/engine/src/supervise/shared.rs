@@ -18,10 +18,13 @@ unsafe impl Sync for Mapping {}
 
 impl Mapping {
     pub fn new(length: usize) -> io::Result<Self> {
-        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+        let (protection, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
         // SAFETY: an anonymous mapping at an address of the kernel's choice touches nothing that exists.
         let start = unsafe { libc::mmap(std::ptr::null_mut(), length.max(1), protection, flags, -1, 0) };
-        let start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).ok_or_else(io::Error::last_os_error)?;
+        let start = NonNull::new(start.cast())
+            .filter(|_| start != libc::MAP_FAILED)
+            .ok_or_else(io::Error::last_os_error)?;
         Ok(Self { start, length })
     }
 }

@@ -1,0 +1,66 @@
+//! Builds the standard plugins as shared libraries, for the host to embed.
+//!
+//! Build dependencies would be simpler, but they are compiled for the machine that builds, not for `--target`.
+
+use std::env::{var, var_os};
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let workspace = Path::new(&var("CARGO_MANIFEST_DIR")?).join("..").canonicalize()?;
+    for input in [
+        "plugins",
+        "sdk/src",
+        "sdk/abi",
+        "sdk/macros",
+        "sdk/model",
+        "sdk/Cargo.toml",
+        "Cargo.toml",
+        "Cargo.lock",
+    ] {
+        println!("cargo::rerun-if-changed={}", workspace.join(input).display());
+    }
+    let mut names: Vec<String> = Vec::new();
+    for entry in std::fs::read_dir(workspace.join("plugins"))? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    names.retain(|name| workspace.join("plugins").join(name).join("Cargo.toml").exists());
+    names.sort();
+
+    let out = PathBuf::from(var("OUT_DIR")?);
+    let built = build(&workspace, &out, &names)?;
+    let extension = if var("CARGO_CFG_TARGET_VENDOR")? == "apple" { "dylib" } else { "so" };
+    let mut list = String::from("&[");
+    for name in names {
+        write!(
+            list,
+            "include_bytes!({:?}),",
+            built.join(format!("libdynpass_{}.{extension}", name.replace('-', "_")))
+        )?;
+    }
+    Ok(std::fs::write(out.join("standard_plugins.rs"), list + "]")?)
+}
+
+/// Runs a second cargo, and returns the folder that holds the libraries.
+fn build(workspace: &Path, out: &Path, names: &[String]) -> Result<PathBuf, Box<dyn Error>> {
+    // Sharing the outer target folder would deadlock, and one inside `OUT_DIR` would be rebuilt for each of
+    // `build`, `test` and `clippy`.
+    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("standard-plugins");
+    let (target, profile) =
+        (var("TARGET")?, if var("PROFILE")? == "release" { "plugin" } else { "plugin-dev" });
+    let status = Command::new(var_os("CARGO").ok_or("CARGO is not set")?)
+        .current_dir(workspace)
+        .args(["build", "--locked", "--profile", profile, "--target", &target, "--target-dir"])
+        .arg(&target_dir)
+        .args(names.iter().map(|name| format!("--package=dynpass-{name}")))
+        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    if status.success() {
+        Ok(target_dir.join(target).join(profile))
+    } else {
+        Err("the standard plugins did not build".into())
+    }
+}

@@ -1,0 +1,157 @@
+//! The child's part of a run: load, then read, transform and print each input.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use dynpass_engine::supervise::{self, Activity, Phase, Work};
+use dynpass_engine::text::{self, PrintOptions};
+use dynpass_engine::{ErrorKind, Fault, Halt, Job, Observer, Plan, PlannedPass, Source, Transcript, expect};
+use dynpass_ir::{Diagnostic, Module, Severity};
+use rayon::prelude::*;
+
+use super::Run;
+use super::attempts::Attempt;
+use super::statistics::{self, Times};
+use crate::cli::console::{self, Outcome};
+
+/// Works on the inputs that are still to do, and records how each ends.
+pub fn all(run: &Run, attempt: &Attempt) -> Outcome {
+    let start = Instant::now();
+    let pool = dynpass_engine::thread_pool(if attempt.is_probe {
+        Some(1)
+    } else {
+        run.options.threads.map(usize::from)
+    })?;
+    pool.install(|| {
+        // Never dropped: the process is about to end, and a pass's destructor could only go wrong.
+        let plan = &*Box::leak(Box::new(Plan::without(
+            run.pipeline.clone(),
+            &run.options.dialects.dialects,
+            &attempt.left_out,
+        )?));
+        let times = Times { load: start.elapsed(), ..Times::default() };
+        attempt.pending().into_par_iter().for_each(|input| {
+            let _noted = Activity::start(input, 0).note(Phase::Host, None);
+            let processor = Processor { run, attempt, plan, input, times, transcript: Transcript::default() };
+            attempt.settle(input, console::conclude(processor.file()));
+        });
+        Ok(0)
+    })
+}
+
+/// The work on one input.
+struct Processor<'a> {
+    run: &'a Run,
+    attempt: &'a Attempt,
+    plan: &'a Plan,
+    input: usize,
+    times: Times,
+    transcript: Transcript,
+}
+
+/// Skips the passes that faulted on this input in an earlier attempt.
+struct Skipper<'a> {
+    input: usize,
+    skipped: &'a [(usize, usize)],
+}
+
+impl Observer for Skipper<'_> {
+    fn before(&mut self, pass: PlannedPass, _: &Module) -> Result<bool, Halt> {
+        Ok(!self.skipped.contains(&(self.input, pass.index)))
+    }
+}
+
+impl Processor<'_> {
+    fn file(mut self) -> Outcome {
+        let (options, start) = (&self.run.options, Instant::now());
+        let source = self.run.inputs[self.input].read()?;
+        self.times.read += start.elapsed();
+        let whole = 0..source.bytes.len();
+        let chunks = if options.split_input_file { text::chunks(&source) } else { vec![whole] };
+
+        let (mut modules, mut diagnostics) = (Vec::new(), Vec::new());
+        for chunk in chunks {
+            modules.push(self.transform(&source, chunk.clone())?);
+            let said = std::mem::take(&mut self.transcript.diagnostics);
+            diagnostics.extend(if options.verify_diagnostics {
+                expect::check(&source, chunk, &said)
+            } else {
+                said
+            });
+        }
+        if self.attempt.is_probe {
+            return Ok(0);
+        }
+        console::say(&diagnostics.iter().map(|diagnostic| source.render(diagnostic)).collect::<String>());
+        let is_failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        if !is_failed {
+            self.write(&source, &modules)?;
+        }
+        console::say(&statistics::render(self.run, &source.name, self.times, &self.transcript));
+        if self.run.inputs.len() == 1 {
+            // The process is about to end, which frees them faster.
+            std::mem::forget((modules, source));
+        }
+        Ok(if is_failed { ErrorKind::Input as u8 } else { 0 })
+    }
+
+    /// Reads one chunk and runs the passes on it. Without a result, the transcript has the reason.
+    fn transform(&mut self, source: &Source, chunk: Range<usize>) -> anyhow::Result<Option<Module>> {
+        let mut module = match self.read(source, chunk) {
+            Ok(module) => module,
+            Err(diagnostic) => {
+                self.transcript.diagnostics.push(diagnostic);
+                return Ok(None);
+            }
+        };
+        let job = Job { input: self.input, ..Job::default() };
+        let skipper = Skipper { input: self.input, skipped: &self.attempt.skipped };
+        match self.plan.run(&mut module, job, &mut (skipper, &mut self.transcript)) {
+            Ok(()) => Ok(Some(module)),
+            Err(Halt::Rejected) => Ok(None),
+            Err(Halt::Error(error)) => Err(error.into()),
+            Err(Halt::Fault(fault)) => {
+                let Fault { pass, function, message, diagnostic } = *fault;
+                let detail = diagnostic.map(|diagnostic| source.render(&diagnostic)).unwrap_or_default();
+                supervise::give_up(
+                    &Work { phase: Phase::Function, input: self.input, subject: pass, function },
+                    &message,
+                    &detail,
+                );
+                unreachable!("a supervised child ends when it gives up")
+            }
+        }
+    }
+
+    fn read(&mut self, source: &Source, chunk: Range<usize>) -> Result<Module, Diagnostic> {
+        let start = Instant::now();
+        let module = text::parse(source, chunk, self.plan.registry())?;
+        let parsed = Instant::now();
+        text::verify(&module)?;
+        self.times.read += parsed - start;
+        self.times.verify += parsed.elapsed();
+        Ok(module)
+    }
+
+    fn write(&mut self, source: &Source, modules: &[Option<Module>]) -> anyhow::Result<()> {
+        let (options, start) = (&self.run.options, Instant::now());
+        let settings = PrintOptions {
+            generic: options.print_generic,
+            locations: options.print_locations,
+            source: Some((&source.name, &source.bytes)),
+            ..PrintOptions::default()
+        };
+        self.run.inputs[self.input].destination.write(|out| {
+            modules.iter().enumerate().try_for_each(|(index, module)| {
+                if index > 0 {
+                    writeln!(out, "{}", text::separator(text::format_of(source)))?;
+                }
+                module
+                    .as_ref()
+                    .map_or(Ok(()), |module| text::print(module, self.plan.registry(), &settings, out))
+            })
+        })?;
+        self.times.print = start.elapsed();
+        Ok(())
+    }
+}

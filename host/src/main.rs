@@ -1,0 +1,7 @@
+//! The `dynpass` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main().into()
+}

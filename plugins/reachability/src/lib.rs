@@ -1,0 +1,58 @@
+//! Dead code elimination: mark what the roots reach, then sweep the rest.
+//!
+//! The roots are effects that others can see, what may not return, the exits of a function, and public
+//! symbols. Everything else is dead until one of those needs it, so dead cycles go too.
+
+mod blocks;
+mod control;
+mod mark;
+mod sweep;
+mod symbols;
+
+use dynpass_sdk::analysis::Inflows;
+use dynpass_sdk::{Choice, Function, Module, ModulePass, Traits, pass, plugin};
+
+plugin!("reachability");
+
+/// How far liveness is followed.
+#[derive(Choice, Clone, Copy, Default, PartialEq)]
+enum Scope {
+    Local,
+    #[default]
+    Global,
+}
+
+/// Removes code, values, buffers and private symbols that nothing observable depends on.
+#[pass(top_level)]
+struct Reachability {
+    /// `local` takes whatever leaves a block as live; `global` follows it.
+    scope: Scope,
+}
+
+impl ModulePass for Reachability {
+    type Summary = ();
+
+    fn summarize(&self, _: &Module) {}
+
+    fn run(&self, function: &mut Function, (): &()) {
+        // LLVM IR has no code outside of functions.
+        if function.is_llvm() && !function.has(function.root(), Traits::FUNCTION) {
+            return;
+        }
+        if self.scope == Scope::Global {
+            blocks::erase_unreachable(function);
+        }
+        let inflows = Inflows::of(function);
+        let liveness = mark::from_roots(function, &inflows, self.scope);
+        sweep::Sweep::plan(function, &inflows, &liveness).apply(function);
+        function.release_debug_uses();
+    }
+
+    fn finish(&self, module: &mut Module, (): &()) {
+        if self.scope == Scope::Global {
+            let dead = symbols::find_dead(module);
+            module.erase_ops(&dead);
+            module.count("dead symbols", dead.len());
+        }
+    }
+}
