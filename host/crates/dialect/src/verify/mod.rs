@@ -10,11 +10,11 @@ mod memory;
 mod subject;
 mod symbols;
 
-use dynpass_ir::{Diagnostic, Dictionary, Name, Op, OpRules, Scope};
+use dynpass_ir::{Attr, Diagnostic, Dictionary, Name, Op, OpRules, Scope};
 
 pub use self::affine::group_sizes;
 use self::subject::Subject;
-use crate::constraint::AttributeConstraint;
+use crate::constraint::{AttributeClass, AttributeConstraint};
 use crate::schema::{Operation, Side};
 
 /// What is wrong with an operation, worded to follow `'name' op `.
@@ -122,6 +122,12 @@ impl OpRules for Operation {
         }
         for attribute in &self.attributes {
             let given = properties.get(attribute.key);
+            // MLIR writes a unit property that is off as `false`.
+            if attribute.constraint == AttributeConstraint::Class(AttributeClass::Unit)
+                && given.is_some_and(|value| value == Attr::boolean(false))
+            {
+                properties = properties.without(attribute.key);
+            }
             let canonical = match (given, &attribute.constraint) {
                 (None, _) => attribute.default,
                 (Some(value), AttributeConstraint::Enum(cases)) if given != attribute.default => {

@@ -173,6 +173,8 @@ impl Checker<'_> {
             let sources = channel
                 .sources
                 .iter()
+                // Any other terminator, such as `ub.unreachable`, need not hand anything on.
+                .filter(|source| source.op == op || body.has(source.op, Traits::RETURN_LIKE))
                 .map(|source| (source.op, &body.operands(source.op)[source.operands.clone()]));
             let mut ends = channel.sinks.iter().map(|sink| (op, sink.values)).chain(sources);
             let Some((_, expected)) = ends.next() else { continue };

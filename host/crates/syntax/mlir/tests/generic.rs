@@ -9,7 +9,7 @@ use dynpass_mlir::{PrintOptions, print, print_body};
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
 
 const GENERIC: PrintOptions =
-    PrintOptions { generic: true, locations: false, local_scope: false, source: None };
+    PrintOptions { generic: true, locations: false, may_respell: false, local_scope: false, source: None };
 
 macro_rules! samples {
     ($($name:literal),*) => {

@@ -36,6 +36,9 @@ pub struct PrintOptions<'a> {
     pub generic: bool,
     /// Prints the location of every operation and block argument.
     pub locations: bool,
+    /// Prints custom syntax wherever `mlir-opt` does and it means the same, even if reading it would give a
+    /// slightly different operation: `affine.load` drops an operand that its map does not use.
+    pub may_respell: bool,
     /// Makes no aliases.
     pub local_scope: bool,
     /// The input's name and text, from which come the locations that were not written in it.
@@ -166,6 +169,7 @@ fn settings<'a>(dialects: &'a dyn Dialects, options: &PrintOptions) -> Settings<
     Settings {
         dialects,
         generic: options.generic,
+        may_respell: options.may_respell,
         lines: options.locations.then(|| Lines::new(options.source)),
     }
 }

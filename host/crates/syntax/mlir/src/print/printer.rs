@@ -14,6 +14,7 @@ use crate::TOP_DIALECT;
 pub(super) struct Settings<'a> {
     pub dialects: &'a dyn Dialects,
     pub generic: bool,
+    pub may_respell: bool,
     /// Present if locations are printed.
     pub lines: Option<Lines>,
 }
@@ -127,6 +128,12 @@ impl<'a> Printer<'a> {
     /// Whether operations and arguments are printed with their locations.
     pub fn prints_locations(&self) -> bool {
         self.settings.lines.is_some()
+    }
+
+    /// Whether syntax will do that reads back as an equivalent operation rather than the same one. Only what
+    /// the input spelt out, and no pass has touched, needs to be kept exactly.
+    pub fn may_respell(&self) -> bool {
+        self.settings.may_respell || self.body.was_edited()
     }
 
     /// Starts a new line, indented like the operation and then by `extra` spaces.

@@ -102,8 +102,8 @@ pub(super) fn for_each_input(results: &[AffineExpr], mut visit: impl FnMut(bool,
     }
 }
 
-pub(super) fn are_distinct(values: &[Value]) -> bool {
-    let mut sorted = SmallVec::<[Value; 8]>::from_slice(values);
+pub(super) fn are_distinct<T: Copy + Ord>(values: &[T]) -> bool {
+    let mut sorted = SmallVec::<[T; 8]>::from_slice(values);
     sorted.sort_unstable();
     sorted.windows(2).all(|pair| pair[0] != pair[1])
 }
@@ -119,12 +119,30 @@ pub(super) fn is_in_order_of_use(map: AffineMap) -> bool {
     is_ordered && seen == [map.dimensions, map.symbols]
 }
 
-/// Prints `[%i + 1, symbol(%n)]`. Reading that may number the inputs in another way, which means the same. So
-/// it will do after a pass, but not for a map that the input spelt out.
+/// Whether MLIR can read these expressions back. It fails on a second mention of a pack, as in `%a#0 + %a#1`.
+pub(super) fn is_readable(
+    view: &View,
+    results: &[AffineExpr],
+    dimensions: &[Value],
+    symbols: &[Value],
+) -> bool {
+    let pack = |&value: &Value| view.body.defining_op(value).filter(|&op| view.body.results(op).len() > 1);
+    if dimensions.iter().chain(symbols).all(|value| pack(value).is_none()) {
+        return true;
+    }
+    let mut packs = Vec::new();
+    for_each_input(results, |is_symbol, at| {
+        packs.extend(pack(&if is_symbol { symbols } else { dimensions }[at as usize]))
+    });
+    are_distinct(&packs)
+}
+
+/// Prints `[%i + 1, symbol(%n)]`.
 fn write_subscripts(printer: &mut Printer, view: &View, map: Attr, operands: &[Value]) -> Printed {
     let map = map.as_affine_map().filter(|map| map.input_count() == operands.len())?;
-    fits(view.body.was_edited() || are_distinct(operands) && is_in_order_of_use(map))?;
+    fits(printer.may_respell() || are_distinct(operands) && is_in_order_of_use(map))?;
     let (dimensions, symbols) = operands.split_at(map.dimensions as usize);
+    fits(is_readable(view, map.results, dimensions, symbols))?;
     printer.write("[");
     printer
         .separated(map.results, |printer, &result| printer.affine_expression_of(result, dimensions, symbols));

@@ -7,7 +7,8 @@ use dynpass_ir::{AffineExpr, AffineKind, AffineMap, Attr, Dictionary, Name, Type
 
 use super::Arguments;
 use super::affine::{
-    are_distinct, for_each_input, is_in_order_of_use, read_expressions, read_inputs, write_inputs,
+    are_distinct, for_each_input, is_in_order_of_use, is_readable, read_expressions, read_inputs,
+    write_inputs,
 };
 use super::shared::{
     BlockArguments, Operands, dense, read_arms, read_body, read_carried, read_counters, read_results,
@@ -205,7 +206,8 @@ impl Bounds {
                 && is_in_order_of_use(map)
                 && groups.iter().all(has_one_role_each)
         };
-        fits(view.body.was_edited() || is_exact())?;
+        fits(printer.may_respell() || is_exact())?;
+        fits(groups.iter().all(|group| is_readable(view, group, dimensions, symbols)))?;
         printer.write("(");
         printer.separated(groups, |printer, group| {
             let is_many = group.len() != 1;

@@ -2,7 +2,7 @@
 
 use dynpass_builtin::{Result, SyntaxError};
 use dynpass_dialect::format::Which;
-use dynpass_ir::{Attr, Name, Type, name};
+use dynpass_ir::{Attr, DYNAMIC, Name, Type, Value, name};
 
 use super::Arguments;
 use super::lists::{read_mixed, write_mixed};
@@ -213,13 +213,17 @@ pub(super) fn write_forall(printer: &mut Printer, view: &View, _: Arguments) -> 
     view.all_of_type(counters, Type::index())?;
     printer.write(" ");
     write_operands(printer, "()", counters);
-    let is_all = |group: usize, number| {
-        view.operands(group).is_empty() && bounds[group] == Attr::integer_array(64, vec![number; rank])
+    let is_all = |group: usize, number: i64| {
+        let is_constant =
+            |&value: &Value| printer.may_respell() && view.body.constant_integer(value) == Some(number);
+        let mut numbers = bounds[group].as_integer_array().into_iter().flatten();
+        numbers.all(|entry| entry == number || entry == DYNAMIC)
+            && view.operands(group).iter().all(is_constant)
     };
+    fits(bounds.iter().all(|bound| bound.as_integer_array().is_some_and(|numbers| numbers.len() == rank)))?;
     let words: &[_] =
         if is_all(0, 0) && is_all(2, 1) { &[(1, " in ")] } else { &[(0, " = "), (1, " to "), (2, " step ")] };
     for &(group, word) in words {
-        fits(bounds[group].as_integer_array()?.len() == rank)?;
         view.all_of_type(view.operands(group), Type::index())?;
         printer.write(word);
         write_mixed(printer, "()", bounds[group], view.operands(group), None)?;
