@@ -1,6 +1,6 @@
 //! Checks that a format holds all of an operation, and plans how to find the types that it leaves out.
 
-use super::{Directive, Element, Format, Inference, TypeSource, Types, Which};
+use super::{Directive, Element, Format, Hook, Inference, TypeSource, Types, Which};
 use crate::schema::{Arity, Derivation, Group, Operation, Part, Side, Term};
 
 /// How often a format writes each part.
@@ -58,7 +58,9 @@ impl Counts {
             Directive::Attribute { index, .. } | Directive::Flag(index) => self.attributes[*index] += 1,
             Directive::Types { of, .. } => count_types(of),
             Directive::FunctionType(inputs, results) => [inputs, results].into_iter().for_each(count_types),
-            Directive::AttributeDictionary { .. } => self.dictionaries += 1,
+            Directive::AttributeDictionary { .. } | Directive::Custom(Hook::KeywordDictionary, _) => {
+                self.dictionaries += 1
+            }
             Directive::Custom(hook, _) => self.whole |= hook.is_whole(),
             _ => {}
         }

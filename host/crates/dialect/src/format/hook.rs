@@ -26,7 +26,12 @@ keywords! {
         ForeachMatchSymbols = "ForeachMatchSymbols",
         Function = "Function",
         GlobalMemrefOpTypeAndInitialValue = "GlobalMemrefOpTypeAndInitialValue",
+        KeywordDictionary = "KeywordDictionary",
+        LinalgDestination = "LinalgDestination",
+        LinalgGeneric = "LinalgGeneric",
+        LinalgNamed = "LinalgNamed",
         MultitileSizesTypes = "MultitileSizesTypes",
+        NestTraits = "NestTraits",
         OperationOpAttributes = "OperationOpAttributes",
         PackedOrDynamicIndexList = "PackedOrDynamicIndexList",
         RangeType = "RangeType",
@@ -44,8 +49,13 @@ keywords! {
         SwitchOpCases = "SwitchOpCases",
         SymbolVisibility = "SymbolVisibility",
         TokenOrdering = "TokenOrdering",
+        TosaIf = "TosaIf",
         TransformMatchDims = "TransformMatchDims",
         TypedInitialValue = "TypedInitialValue",
+        VariableOpTypeOrInitialValue = "VariableOpTypeOrInitialValue",
+        VectorMask = "VectorMask",
+        VectorOuterProduct = "VectorOuterProduct",
+        VectorTransfer = "VectorTransfer",
     }
 }
 
@@ -83,7 +93,10 @@ impl Hook {
             Self::SwitchCases => Arguments(&["ar"]),
             Self::SwitchOpCases => Arguments(&["Tsotasot"]),
             Self::TokenOrdering => Arguments(&["ot"]),
-            Self::TransformMatchDims => Arguments(&["aaa"]),
+            Self::KeywordDictionary => Arguments(&[""]),
+            Self::NestTraits | Self::TransformMatchDims | Self::VariableOpTypeOrInitialValue => {
+                Arguments(&["aaa"])
+            }
             Self::AffineFor => Whole(3, 1, 1),
             Self::AffineIf | Self::ScfIf | Self::ScfWhile => Whole(1, 1, 2),
             Self::AffineParallel => Whole(1, 1, 1),
@@ -91,11 +104,17 @@ impl Hook {
             Self::ExecuteRegion => Whole(0, 1, 1),
             Self::Function => Whole(0, 0, 1),
             Self::ScfFor | Self::ScfForall | Self::ScfParallel => Whole(4, 1, 1),
+            Self::LinalgDestination | Self::LinalgGeneric | Self::LinalgNamed | Self::VectorMask => {
+                Whole(2, 1, 1)
+            }
+            Self::TosaIf => Whole(2, 1, 2),
+            Self::VectorOuterProduct => Whole(3, 1, 0),
+            Self::VectorTransfer => Whole(4, 1, 0),
             Self::SplitOp => Whole(2, 1, 0),
         }
     }
 
-    /// Whether the hook is all of an operation's syntax, and so takes no arguments.
+    /// Whether the hook is all of an operation's syntax, and so takes no arguments but words.
     pub fn is_whole(self) -> bool {
         matches!(self.signature(), Signature::Whole(..))
     }
@@ -104,6 +123,9 @@ impl Hook {
         let name = self.name();
         match self.signature() {
             Signature::Whole(operands, results, regions) => {
+                if arguments.iter().any(|argument| letter(argument) != 'x') {
+                    return Err(format!("`{name}` takes no arguments but words"));
+                }
                 let groups = (op.operands.len(), op.results.len(), op.regions.len());
                 if groups == (operands, results, regions) && op.successors.is_empty() {
                     return Ok(());

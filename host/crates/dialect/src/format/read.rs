@@ -214,9 +214,9 @@ impl Reader<'_> {
                 Ok(Argument::Bound(self.directive(phrase)?))
             }
         };
-        let arguments = match hook.is_whole() {
-            true => Vec::new(),
-            false => phrase.parenthesized(|phrase| phrase.list(",", argument))?,
+        let arguments = match phrase.at_parenthesis() {
+            true => phrase.parenthesized(|phrase| phrase.list(",", argument))?,
+            false => Vec::new(),
         };
         hook.check(&arguments, self.op).map_err(|message| phrase.fault(message))?;
         Ok(Directive::Custom(hook, arguments))

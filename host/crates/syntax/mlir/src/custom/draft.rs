@@ -185,12 +185,14 @@ impl<'s, 'a> Draft<'s, 'a> {
         Ok(())
     }
 
+    /// An error at the operation, which it names.
     #[cold]
-    fn error(&self, message: impl std::fmt::Display) -> SyntaxError {
+    pub fn error(&self, message: impl std::fmt::Display) -> SyntaxError {
         SyntaxError::new(self.state.position, format_args!("custom op '{}' {message}", self.operation.name))
     }
 
-    fn all_attributes(&self) -> Dictionary {
+    /// The attributes that have been read, inherent or not.
+    pub fn all_attributes(&self) -> Dictionary {
         Dictionary::new(self.state.properties.iter().chain(&self.state.attributes).copied())
     }
 

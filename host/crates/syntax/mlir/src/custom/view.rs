@@ -159,8 +159,7 @@ impl<'a> View<'a> {
 
     /// Checks that block arguments have no location to print, for syntax that has no room for one.
     pub fn have_no_locations(&self, printer: &Printer, arguments: &[Value]) -> Printed {
-        let is_located = |&argument: &Value| self.body.value_origin(argument).location.is_some();
-        fits(!printer.prints_locations() || !arguments.iter().any(is_located))
+        fits(!arguments.iter().any(|&argument| printer.shows(self.body.value_origin(argument))))
     }
 
     /// The entry arguments of a region, for syntax that gives only their names.
@@ -184,7 +183,7 @@ impl<'a> View<'a> {
             && body.properties(last).is_empty()
             && body.attributes(last).is_empty()
             && body.regions(last).iter().all(is_bare)
-            && !(printer.prints_locations() && body.origin(last).location.is_some())
+            && !printer.shows(body.origin(last))
     }
 
     /// Prints a region as [`Draft::region`](super::Draft::region) reads it. `style` says what is shown in any

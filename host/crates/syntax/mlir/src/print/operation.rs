@@ -27,9 +27,15 @@ impl Printer<'_> {
         }
     }
 
-    /// Prints an operation without its results and its location.
+    /// Prints an operation of a region on this line, without its results and its location.
+    pub fn inline_operation(&mut self, op: Op) {
+        let outer = std::mem::take(&mut self.default_dialect);
+        self.operation_without_results(op);
+        self.default_dialect = outer;
+    }
+
     #[inline]
-    pub fn operation_without_results(&mut self, op: Op) {
+    fn operation_without_results(&mut self, op: Op) {
         if self.settings.generic || !self.custom_form(op) {
             self.generic_form(op);
         }

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use dynpass_builtin::{Mark, Writer};
-use dynpass_ir::{AffineExpr, Attr, Block, BodyBuf, Definition, Dialects, Module, Name, Op, Value};
+use dynpass_ir::{AffineExpr, Attr, Block, BodyBuf, Definition, Dialects, Module, Name, Op, Origin, Value};
 use rustc_hash::FxHashSet;
 
 use super::lines::Lines;
@@ -125,9 +125,9 @@ impl<'a> Printer<'a> {
         self.settings.dialects
     }
 
-    /// Whether operations and arguments are printed with their locations.
-    pub fn prints_locations(&self) -> bool {
-        self.settings.lines.is_some()
+    /// Whether this origin has a written location that must be printed, so that syntax cannot leave it out.
+    pub fn shows(&self, origin: Origin) -> bool {
+        self.settings.lines.is_some() && origin.location.is_some()
     }
 
     /// Whether syntax will do that reads back as an equivalent operation rather than the same one. Only what

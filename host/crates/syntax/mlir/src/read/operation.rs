@@ -195,11 +195,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Reads the name of an operation, whose prefix may be left out as at the start of an operation.
-    pub fn operation_name(&mut self) -> Result<&'static OpDefinition> {
-        self.custom_name().map(|kind| kind.definition)
-    }
-
     fn new_custom_name(&mut self, word: &'a [u8], position: u32) -> Result<Kind> {
         let written = String::from_utf8_lossy(word);
         let implied = (!written.contains('.')).then_some(self.surroundings.default_dialect);

@@ -7,14 +7,18 @@ mod affine;
 mod affine_loops;
 mod branches;
 mod function;
+mod linalg;
 mod lists;
 mod memref;
+mod nest_traits;
 mod pdl;
 mod program;
 mod scf;
 mod shared;
+mod tosa;
 mod transform;
 mod types;
+mod vector;
 
 use dynpass_builtin::Result;
 use dynpass_dialect::format::{Argument, Directive, Hook, Types, Which};
@@ -93,6 +97,11 @@ fn code(hook: Hook) -> (Reader, Writer) {
         Hook::ForeachMatchSymbols => (transform::read_matchers, transform::write_matchers),
         Hook::Function => (function::read, function::write),
         Hook::GlobalMemrefOpTypeAndInitialValue => (memref::read_global, memref::write_global),
+        Hook::KeywordDictionary => (tosa::read_dictionary, tosa::write_dictionary),
+        Hook::LinalgDestination => (linalg::destination::read, linalg::destination::write),
+        Hook::LinalgGeneric => (linalg::read_generic, linalg::write_generic),
+        Hook::LinalgNamed => (linalg::named::read, linalg::named::write),
+        Hook::NestTraits => (nest_traits::read, nest_traits::write),
         Hook::OperationOpAttributes => (pdl::read_attributes, pdl::write_attributes),
         Hook::PackedOrDynamicIndexList => (lists::read_packed, lists::write_packed),
         Hook::RangeType => (pdl::read_range_type, pdl::write_range_type),
@@ -110,8 +119,13 @@ fn code(hook: Hook) -> (Reader, Writer) {
         Hook::SwitchOpCases => (branches::read_cases, branches::write_cases),
         Hook::SymbolVisibility => (program::read_visibility, program::write_visibility),
         Hook::TokenOrdering => (program::read_ordering, program::write_ordering),
+        Hook::TosaIf => (tosa::read_if, tosa::write_if),
         Hook::TransformMatchDims => (lists::read_dimensions, lists::write_dimensions),
         Hook::TypedInitialValue => (program::read_initial_value, program::write_initial_value),
+        Hook::VariableOpTypeOrInitialValue => (tosa::read_variable, tosa::write_variable),
+        Hook::VectorMask => (vector::read_mask, vector::write_mask),
+        Hook::VectorOuterProduct => (vector::read_outer_product, vector::write_outer_product),
+        Hook::VectorTransfer => (vector::read_transfer, vector::write_transfer),
     }
 }
 

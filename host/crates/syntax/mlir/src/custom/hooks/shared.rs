@@ -1,8 +1,9 @@
 //! Pieces that many hooks have in common.
 
 use dynpass_builtin::{Result, SyntaxError, parse_attribute};
-use dynpass_dialect::TypeList;
+use dynpass_dialect::constraint::{AttributeConstraint, Enum};
 use dynpass_dialect::format::Which;
+use dynpass_dialect::{Operation, TypeList};
 use dynpass_ir::{Attr, Type, Value};
 use smallvec::SmallVec;
 
@@ -216,4 +217,18 @@ pub(super) fn dense(container: &str, element: Type, numbers: &[i64], position: u
     let text =
         format!("dense<{elements}> : {container}<{}x{}>", numbers.len(), dynpass_builtin::type_text(element));
     parse_attribute(&text).map_err(|error| SyntaxError::new(position, error))
+}
+
+/// The enum whose value, or list of values, an inherent attribute holds.
+pub(super) fn enum_of<'o>(operation: &'o Operation, name: &str) -> Option<&'o Enum> {
+    let constraint = match &operation.attributes[operation.attribute(name)?].constraint {
+        AttributeConstraint::Array(element) => element,
+        constraint => constraint,
+    };
+    if let AttributeConstraint::Enum(cases) = constraint { Some(cases) } else { None }
+}
+
+/// The keyword of an enum's value.
+pub(super) fn keyword_of(cases: &Enum, value: Attr) -> Option<String> {
+    cases.spelling(cases.decode(value)?)
 }
