@@ -15,7 +15,19 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     registry
 });
 
-const SAMPLES: [&str; 7] = ["affine", "core", "irregular", "program", "scf", "transform", "user"];
+const SAMPLES: [&str; 11] = [
+    "affine",
+    "core",
+    "irregular",
+    "linalg",
+    "named",
+    "program",
+    "scf",
+    "tosa",
+    "transform",
+    "user",
+    "vector",
+];
 
 fn path(name: &str, extension: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "custom", &format!("{name}.{extension}")].iter().collect()

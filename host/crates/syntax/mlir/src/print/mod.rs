@@ -165,9 +165,8 @@ fn print_operations(
     output.write_all(outline.after())
 }
 
-fn settings<'a>(dialects: &'a dyn Dialects, options: &PrintOptions) -> Settings<'a> {
+fn settings(options: &PrintOptions) -> Settings {
     Settings {
-        dialects,
         generic: options.generic,
         may_respell: options.may_respell,
         lines: options.locations.then(|| Lines::new(options.source)),
@@ -177,11 +176,11 @@ fn settings<'a>(dialects: &'a dyn Dialects, options: &PrintOptions) -> Settings<
 /// Prints a module. The text is the same for any number of threads.
 pub fn print(
     module: &Module,
-    dialects: &dyn Dialects,
+    _: &dyn Dialects,
     options: &PrintOptions,
     output: &mut dyn Write,
 ) -> io::Result<()> {
-    let settings = settings(dialects, options);
+    let settings = settings(options);
     let naming = Naming {
         makes_aliases: !options.local_scope,
         renumbers: module.extras.get(HIDDEN_REFERENCES).is_none(),
@@ -197,13 +196,8 @@ pub fn print(
 
 /// Prints one function, or the top level without the bodies of its functions, with no aliases. The IR need
 /// not be valid.
-pub fn print_body(
-    module: &Module,
-    body: &BodyBuf,
-    dialects: &dyn Dialects,
-    options: &PrintOptions,
-) -> Vec<u8> {
-    let settings = settings(dialects, options);
+pub fn print_body(module: &Module, body: &BodyBuf, _: &dyn Dialects, options: &PrintOptions) -> Vec<u8> {
+    let settings = settings(options);
     let mut printer = Printer::new(Writer::new(None), &settings, body);
     printer.declarations = Some(module);
     printer.names.assign(module, body, Counters::default(), options.generic);

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use dynpass_builtin::{Mark, Writer};
-use dynpass_ir::{AffineExpr, Attr, Block, BodyBuf, Definition, Dialects, Module, Name, Op, Origin, Value};
+use dynpass_ir::{AffineExpr, Attr, Block, BodyBuf, Definition, Module, Name, Op, Origin, Value};
 use rustc_hash::FxHashSet;
 
 use super::lines::Lines;
@@ -11,8 +11,7 @@ use super::names::Names;
 use crate::TOP_DIALECT;
 
 /// What holds for the whole file.
-pub(super) struct Settings<'a> {
-    pub dialects: &'a dyn Dialects,
+pub(super) struct Settings {
     pub generic: bool,
     pub may_respell: bool,
     /// Present if locations are printed.
@@ -35,7 +34,7 @@ pub(super) struct Gap {
 /// attributes to the writer both times.
 pub(crate) struct Printer<'a> {
     writer: Writer<'a>,
-    pub(super) settings: &'a Settings<'a>,
+    pub(super) settings: &'a Settings,
     pub(super) body: &'a BodyBuf,
     pub(super) names: Names,
     pub(super) indent: usize,
@@ -77,7 +76,7 @@ fn write_value(writer: &mut Writer, names: &Names, body: &BodyBuf, value: Value)
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(writer: Writer<'a>, settings: &'a Settings<'a>, body: &'a BodyBuf) -> Self {
+    pub(super) fn new(writer: Writer<'a>, settings: &'a Settings, body: &'a BodyBuf) -> Self {
         Self {
             writer,
             settings,
@@ -118,11 +117,6 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn body(&self) -> &'a BodyBuf {
         self.body
-    }
-
-    /// The known kinds of operation.
-    pub fn dialects(&self) -> &'a dyn Dialects {
-        self.settings.dialects
     }
 
     /// Whether this origin has a written location that must be printed, so that syntax cannot leave it out.

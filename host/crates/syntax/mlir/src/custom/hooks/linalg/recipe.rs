@@ -36,8 +36,8 @@ const BINARY: [(&str, [&str; 4]); 10] = [
     ("div_unsigned", ["", "arith.divui", "", ""]),
     ("max_signed", ["arith.maximumf", "arith.maxsi", "arith.maxsi", ""]),
     ("min_signed", ["arith.minimumf", "arith.minsi", "arith.minsi", ""]),
-    ("max_unsigned", ["arith.maximumf", "arith.maxui", "arith.maxui", ""]),
-    ("min_unsigned", ["arith.minimumf", "arith.minui", "arith.minui", ""]),
+    ("max_unsigned", ["", "arith.maxui", "", ""]),
+    ("min_unsigned", ["", "arith.minui", "", ""]),
     ("powf", ["math.powf", "", "", ""]),
 ];
 
@@ -131,6 +131,7 @@ impl<'a> Recipe<'a> {
         })?;
         let result = match (function, &arguments[..]) {
             ("cast", &[value]) => self.cast(value, target, unsigned),
+            ("cast_signed", &[value]) => self.cast(value, target, false),
             ("cast_unsigned", &[value]) => self.cast(value, target, true),
             _ => self.apply(function, &arguments),
         };
