@@ -105,7 +105,30 @@ pub(super) fn complete(elements: Vec<Element>, op: &Operation) -> Result<Format,
     let has_unspelled_properties = op.attributes.iter().any(|attribute| !spelled.contains(&attribute.key))
         || hides_sizes(Side::Operands)
         || hides_sizes(Side::Results);
-    Ok(Format { elements, inferences, spelled, has_unspelled_properties, has_property_dictionary, lists_all })
+    let is_uniform = is_uniform(&elements, &inferences, op);
+    Ok(Format {
+        elements,
+        inferences,
+        spelled,
+        has_unspelled_properties,
+        has_property_dictionary,
+        is_uniform,
+        lists_all,
+    })
+}
+
+fn is_uniform(elements: &[Element], inferences: &[Inference], op: &Operation) -> bool {
+    let operands = elements.iter().filter_map(|element| match element.directive {
+        Directive::Operands(Which::Group(group)) => Some(group),
+        _ => None,
+    });
+    operands.eq(0..op.operands.len())
+        && op.operands.iter().chain(&op.results).all(|group| group.arity == Arity::One)
+        && op.results.len() == 1
+        && op.regions.len() + op.successors.len() == 0
+        && !op.has(Side::Operands.segments_trait() | Side::Results.segments_trait())
+        && inferences.len() == op.operands.len()
+        && inferences.iter().all(|inference| matches!(inference.source, TypeSource::Copied(..)))
 }
 
 fn plan(op: &Operation, written: &[Vec<u32>; 2]) -> Result<Vec<Inference>, String> {

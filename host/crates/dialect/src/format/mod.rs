@@ -25,6 +25,9 @@ pub struct Format {
     pub has_unspelled_properties: bool,
     /// Whether it has `prop-dict`.
     pub has_property_dictionary: bool,
+    /// Whether it is like most arithmetic: single operands in their order and one result, all of the one type
+    /// that it writes, and nothing else to work out.
+    pub is_uniform: bool,
     lists_all: [bool; 2],
 }
 

@@ -1,10 +1,8 @@
 //! Most operations repeat the kind, types and properties of a recent one, and so have the same verdict.
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
 
 use dynpass_ir::{Body, Op};
-use rustc_hash::FxBuildHasher;
 
 use crate::schema::Operation;
 
@@ -16,7 +14,7 @@ thread_local! {
 }
 
 /// All that the checks of a simple operation look at.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Signature {
     /// The address of the description, which is never freed.
     kind: usize,
@@ -50,7 +48,9 @@ impl Signature {
 
     #[inline]
     fn slot(&self) -> usize {
-        FxBuildHasher.hash_one(self) as usize % SLOTS
+        let sum =
+            self.types.iter().fold(self.kind as u32 ^ self.properties, |sum, ty| sum.rotate_left(5) ^ ty);
+        (sum.wrapping_mul(0x9E37_79B9) >> 16) as usize % SLOTS
     }
 
     #[inline]

@@ -197,7 +197,21 @@ impl<'s, 'a> Draft<'s, 'a> {
     }
 
     /// Finds the missing types, resolves the operands, and puts all parts in their order.
+    #[inline]
     pub fn finish(&mut self, parser: &mut Parser<'a>, format: &Format) -> Result<()> {
+        let ((true, &[(_, ty)], []) | (true, [], &[(_, ty)])) =
+            (format.is_uniform, &self.operand_types.0[..], &self.result_types.0[..])
+        else {
+            return self.finish_groups(parser, format);
+        };
+        for &(_, operand) in self.operands.0.iter() {
+            self.state.operands.push(parser.resolve(operand, ty)?);
+        }
+        self.state.result_types.push(ty);
+        Ok(())
+    }
+
+    fn finish_groups(&mut self, parser: &mut Parser<'a>, format: &Format) -> Result<()> {
         let operation = self.operation;
         for side in [Side::Operands, Side::Results] {
             self.share_values(side)?;

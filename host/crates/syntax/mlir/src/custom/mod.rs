@@ -44,5 +44,5 @@ pub(crate) fn parse(parser: &mut Parser, state: &mut OpState) -> Result<()> {
 /// Prints what follows the name of an operation that has a syntax. Returning `false` undoes that, and gives
 /// the generic form.
 pub(crate) fn print(printer: &mut Printer, op: Op) -> bool {
-    View::of(printer.body(), op).and_then(|view| write::operation(printer, &view)).is_some()
+    View::with(printer.body(), op, |view| write::operation(printer, view)).is_some()
 }

@@ -63,6 +63,7 @@ fn constant(body: &BodyBuf, op: Op, prefix: &str, with_type: bool) -> Option<Str
 
 fn scaled_constant(body: &BodyBuf, op: Op) -> Option<String> {
     let &[left, right] = body.operands(op) else { return None };
+    body.type_of(left).is_index().then_some(())?;
     let is_scale = |value| body.defining_op(value).is_some_and(|source| body.is(source, "vector.vscale"));
     let factor = [(left, right), (right, left)].into_iter().find(|&(_, other)| is_scale(other))?.0;
     Some(format!("c{}_vscale", body.constant_integer(factor)?))

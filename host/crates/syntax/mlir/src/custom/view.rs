@@ -41,8 +41,9 @@ fn fills(groups: &[Group], count: usize) -> bool {
 }
 
 impl<'a> View<'a> {
+    /// Runs `print` on the view of `op`, which is too large to hand back cheaply.
     #[inline]
-    pub fn of(body: &'a BodyBuf, op: Op) -> Option<Self> {
+    pub fn with(body: &'a BodyBuf, op: Op, print: impl FnOnce(&Self) -> Printed) -> Printed {
         let operation: &Operation = body.op_definition(op).rules_as()?;
         let (properties, values) = (body.properties(op), [body.operands(op), body.results(op)]);
         fits(
@@ -65,7 +66,7 @@ impl<'a> View<'a> {
                 view.ranges[side as usize] = Some(operation.ranges(side, total, properties).ok()?);
             }
         }
-        Some(view)
+        print(&view)
     }
 
     #[inline]

@@ -12,7 +12,12 @@ use crate::print::Printer;
 
 #[inline]
 pub(super) fn operation(printer: &mut Printer, view: &View) -> Printed {
-    view.format.inferences.iter().try_for_each(|inference| is_inferred(view, inference))?;
+    match view.results() {
+        &[result] if view.format.is_uniform => {
+            view.all_of_type(view.body.operands(view.op), view.body.type_of(result))?
+        }
+        _ => view.format.inferences.iter().try_for_each(|inference| is_inferred(view, inference))?,
+    }
     fits(!view.body.operands(view.op).is_empty() || !swallows_next(view))?;
     elements(printer, view, &view.format.elements)
 }
@@ -119,6 +124,11 @@ fn elements(printer: &mut Printer, view: &View, elements: &[Element]) -> Printed
                 _ => printer.write(mark),
             },
             Directive::Blank => {}
+            &Directive::Operands(Which::Group(group))
+                if view.operation.operands[group].arity == Arity::One =>
+            {
+                printer.value(view.operands(group)[0]);
+            }
             Directive::Newline => printer.newline(0),
             &Directive::Operands(which) => {
                 lists(printer, view, Types { side: Side::Operands, which }, |p, values| p.values(values))?
