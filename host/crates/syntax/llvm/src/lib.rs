@@ -1,35 +1,20 @@
 //! Reads, verifies and prints LLVM IR text. `docs/llvm-ir.md` gives its form as operations.
-#![allow(missing_docs)]
+//!
+//! Types, constants and metadata are walked recursively, down to [`dynpass_ir::NESTING_LIMIT`], so the calling
+//! thread and those of rayon's current pool need large stacks.
 
-use std::io::{self, Write};
-use std::ops::Range;
+mod floats;
+mod flow;
+mod keywords;
+mod layout;
+mod names;
+mod opcode;
+mod print;
+mod properties;
+mod read;
+mod types;
+mod verify;
 
-use dynpass_ir::{BodyBuf, Diagnostic, Dialects, Module, Op, Type};
-
-pub fn read(_: &[u8], _: Range<usize>, _: &dyn Dialects) -> Result<Module, Diagnostic> {
-    Err(Diagnostic::error(0, "LLVM IR cannot be read yet"))
-}
-
-pub fn verify(_: &Module, _changed_only: bool) -> Result<(), (Option<Op>, Diagnostic)> {
-    Ok(())
-}
-
-pub fn print(_: &Module, _: &mut dyn Write) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-pub fn print_body(_: &Module, _: &BodyBuf) -> Vec<u8> {
-    Vec::new()
-}
-
-pub fn parse_type(_: &str, _: &Module) -> Result<Type, Diagnostic> {
-    Err(Diagnostic::error(0, "LLVM IR cannot be read yet"))
-}
-
-pub fn type_text(ty: Type) -> String {
-    format!("{ty:?}")
-}
-
-pub fn looks_like_llvm(_: &[u8]) -> bool {
-    false
-}
+pub use print::{print, print_body, type_text};
+pub use read::{looks_like_llvm, parse_type, read};
+pub use verify::verify;

@@ -1,0 +1,182 @@
+//! The values and blocks of the function that is being read.
+
+use std::borrow::Cow;
+
+use dynpass_ir::{Block, BodyBuf, Definition, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::constants::mismatch;
+use super::lexer::{Kind, Token, unquote};
+use super::parser::{Parsed, Parser, fail};
+use crate::names::{NUMBERED_BLOCK, decimal};
+use crate::types::COMMON;
+
+#[derive(Clone, Copy)]
+enum Local {
+    Value(Value),
+    Block(Block),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Number(u64),
+    Name(Cow<'a, [u8]>),
+}
+
+#[derive(Default)]
+pub(super) struct Locals<'a> {
+    pub body: BodyBuf,
+    known: FxHashMap<Key<'a>, Local>,
+    /// The uses that came before a definition.
+    early_uses: Vec<(Local, Token)>,
+    next_number: u64,
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    fn key(&self, token: Token) -> Key<'a> {
+        let text = self.text_of(token);
+        let text = if token.kind == Kind::Label { &text[..text.len() - 1] } else { &text[1..] };
+        decimal(text).map_or_else(|| Key::Name(unquote(text)), Key::Number)
+    }
+
+    /// What the next token names, which `create` makes if it is new.
+    #[inline]
+    fn used(&mut self, create: impl FnOnce(&mut BodyBuf) -> Local) -> (Local, Token) {
+        let token = self.bump();
+        let key = self.key(token);
+        let Locals { body, known, early_uses, .. } = &mut self.locals;
+        let local = *known.entry(key).or_insert_with(|| {
+            let local = create(body);
+            early_uses.push((local, token));
+            local
+        });
+        (local, token)
+    }
+
+    /// What a definition defines, and its key. One without a name takes the next number.
+    #[inline]
+    fn defined(
+        &mut self,
+        name: Option<Token>,
+        create: impl FnOnce(&mut BodyBuf) -> Local,
+    ) -> Parsed<(Local, Key<'a>)> {
+        let next = self.locals.next_number;
+        let key =
+            name.map(|name| self.key(name)).filter(|key| !matches!(key, Key::Name(name) if name.is_empty()));
+        let (key, position) = (key.unwrap_or(Key::Number(next)), name.unwrap_or(self.token).start);
+        match key {
+            Key::Number(number) if number < next => {
+                return fail(position, format_args!("expected to be numbered {next} or greater"));
+            }
+            Key::Number(number) => self.locals.next_number = number.saturating_add(1),
+            Key::Name(Cow::Owned(ref name)) if name.contains(&0) => {
+                return fail(position, "a name cannot hold a zero byte");
+            }
+            Key::Name(_) => {}
+        }
+        let Locals { body, known, .. } = &mut self.locals;
+        Ok((*known.entry(key.clone()).or_insert_with(|| create(body)), key))
+    }
+
+    fn is_defined(&self, local: Local) -> bool {
+        match local {
+            Local::Value(value) => self.locals.body.definition(value) != Definition::Undefined,
+            Local::Block(block) => self.locals.body.region_of(block).is_some(),
+        }
+    }
+
+    fn clash<T>(&self, local: Local, position: usize) -> Parsed<T> {
+        match local {
+            _ if self.is_defined(local) => fail(position, "this name is already defined in the function"),
+            Local::Value(_) => fail(position, "this block was used as a value"),
+            Local::Block(_) => fail(position, "this value was used as a block"),
+        }
+    }
+
+    /// The value that a parameter or an instruction at `position` is about to define.
+    #[inline]
+    pub fn define_value(&mut self, name: Option<Token>, ty: Type, position: usize) -> Parsed<Value> {
+        let (local, key) = self.defined(name, |body| Local::Value(body.new_value(ty)))?;
+        let (Local::Value(value), false) = (local, self.is_defined(local)) else {
+            return self.clash(local, position);
+        };
+        let body = &mut self.locals.body;
+        if body.type_of(value) != ty {
+            return mismatch(position, ty, body.type_of(value));
+        }
+        if let Key::Name(name) = key {
+            body.set_value_name(value, &name);
+        }
+        Ok(value)
+    }
+
+    /// The block that starts here, with a label or without.
+    pub fn define_block(&mut self) -> Parsed<Block> {
+        let position = self.token.start;
+        let label = self.at(Kind::Label).then(|| self.bump());
+        let (local, key) = self.defined(label, |body| Local::Block(body.new_block()))?;
+        let (Local::Block(block), false) = (local, self.is_defined(local)) else {
+            return self.clash(local, position);
+        };
+        match key {
+            Key::Name(name) => self.locals.body.set_block_name(block, &name),
+            Key::Number(number) if self.context.has_block_addresses => {
+                self.locals
+                    .body
+                    .set_block_name(block, &[&[NUMBERED_BLOCK], number.to_string().as_bytes()].concat());
+            }
+            Key::Number(_) => {}
+        }
+        Ok(block)
+    }
+
+    pub fn value(&mut self, ty: Type) -> Parsed<Value> {
+        if !self.at(Kind::Local) {
+            let constant = if ty == COMMON.metadata { self.metadata(None)? } else { self.constant(ty)? };
+            return Ok(self.locals.body.constant_value(ty, constant));
+        }
+        match self.used(|body| Local::Value(body.new_value(ty))) {
+            (Local::Value(value), _) if self.locals.body.type_of(value) == ty => Ok(value),
+            (Local::Value(value), token) => mismatch(token.start, self.locals.body.type_of(value), ty),
+            (Local::Block(_), token) => {
+                fail(token.start, format_args!("'{}' is a block, not a value", self.shown(token)))
+            }
+        }
+    }
+
+    pub fn typed_value(&mut self) -> Parsed<Value> {
+        let ty = self.ty()?;
+        self.value(ty)
+    }
+
+    pub fn block(&mut self) -> Parsed<Block> {
+        if !self.at(Kind::Local) {
+            return self.expected("a block's name");
+        }
+        match self.used(|body| Local::Block(body.new_block())) {
+            (Local::Block(block), _) => Ok(block),
+            (Local::Value(_), token) => {
+                fail(token.start, format_args!("'{}' is a value, not a block", self.shown(token)))
+            }
+        }
+    }
+
+    /// `label %block`.
+    pub fn label(&mut self) -> Parsed<Block> {
+        self.word("label")?;
+        self.block()
+    }
+
+    /// Checks that all that the function uses is defined, and forgets its names.
+    pub fn leave_function(&mut self) -> Parsed<()> {
+        if let Some(&(_, token)) = self.locals.early_uses.iter().find(|&&(local, _)| !self.is_defined(local))
+        {
+            return fail(token.start, format_args!("use of undefined value '{}'", self.shown(token)));
+        }
+        self.locals.known.clear();
+        self.locals.early_uses.clear();
+        self.locals.next_number = 0;
+        Ok(())
+    }
+}

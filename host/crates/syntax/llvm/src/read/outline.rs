@@ -1,0 +1,126 @@
+//! Finds where each top-level entity stands and what it defines, so that all can be read independently.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::lexer::{Kind, Token, lex, skip_enclosed, skip_trivia, symbol_name};
+use crate::names::decimal;
+
+/// The entities of a file, as ranges of its text, by the order in which they must be read.
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    /// The target, the file name, module assembly, and any text that starts no entity.
+    pub header: Vec<Range<usize>>,
+    pub types: Vec<Range<usize>>,
+    pub groups: Vec<Range<usize>>,
+    /// Globals, functions, comdats and metadata.
+    pub items: Vec<Range<usize>>,
+    pub globals: FxHashSet<Cow<'a, [u8]>>,
+    /// The numbers of the metadata nodes, sorted.
+    pub nodes: Vec<i64>,
+    /// Whether a bracket or a string is never closed, and so hides the definitions after it.
+    pub is_truncated: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Header,
+    Type,
+    Group,
+    Item,
+    /// Orders of use lists and link-time summaries, which describe the module as it was before the passes.
+    Dropped,
+}
+
+/// The section of the entity that the token starts, if it starts one.
+fn started_by(source: &[u8], token: Token) -> Option<Section> {
+    let following = || source.get(skip_trivia(source, token.end)).copied();
+    match token.kind {
+        Kind::Word => match &source[token.start..token.end] {
+            b"define" | b"declare" => Some(Section::Item),
+            b"attributes" => Some(Section::Group),
+            b"source_filename" | b"module" => Some(Section::Header),
+            b"target" if following() != Some(b'(') => Some(Section::Header),
+            b"uselistorder" | b"uselistorder_bb" => Some(Section::Dropped),
+            _ => None,
+        },
+        Kind::Local if following() == Some(b'=') => Some(Section::Type),
+        Kind::Summary if following() == Some(b'=') => Some(Section::Dropped),
+        Kind::Global | Kind::Comdat | Kind::MetadataName | Kind::MetadataNumber
+            if following() == Some(b'=') =>
+        {
+            Some(Section::Item)
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Outline<'a> {
+    /// Outlines `source` from `at` on.
+    pub fn of(source: &'a [u8], mut at: usize) -> Self {
+        let mut outline = Self::default();
+        let (mut section, mut start, mut awaits_name) = (Section::Header, skip_trivia(source, at), false);
+        loop {
+            let token = lex(source, at);
+            let text = &source[token.start..token.end];
+            at = token.end;
+            if let Some(next) = started_by(source, token) {
+                outline.add(section, start..token.start);
+                (section, start) = (next, token.start);
+                awaits_name = next == Section::Item && matches!(token.kind, Kind::Word | Kind::Global);
+                if token.kind == Kind::MetadataNumber {
+                    outline.nodes.extend(decimal(&text[1..]).map(|number| number as i64));
+                }
+            }
+            let close = match token.kind {
+                Kind::Punctuation(b'(') => b')',
+                Kind::Punctuation(b'{') => b'}',
+                Kind::Punctuation(b'[') => b']',
+                Kind::End => break,
+                kind => {
+                    outline.is_truncated |= kind == Kind::Unclosed;
+                    if kind == Kind::Global && std::mem::take(&mut awaits_name) {
+                        outline.globals.insert(symbol_name(text));
+                    }
+                    continue;
+                }
+            };
+            let end = skip_enclosed(source, at, text[0], close);
+            outline.is_truncated |= end.is_none();
+            at = end.unwrap_or(source.len());
+        }
+        outline.add(section, start..source.len());
+        outline.nodes.sort_unstable();
+        outline
+    }
+
+    fn add(&mut self, section: Section, range: Range<usize>) {
+        match section {
+            _ if range.is_empty() => {}
+            Section::Header => self.header.push(range),
+            Section::Type => self.types.push(range),
+            Section::Group => self.groups.push(range),
+            Section::Item => self.items.push(range),
+            Section::Dropped => {}
+        }
+    }
+}
+
+/// Whether the text is LLVM IR or bitcode, and not MLIR, to judge by how it starts.
+pub fn looks_like_llvm(source: &[u8]) -> bool {
+    let source = source.strip_prefix(super::BYTE_ORDER_MARK).unwrap_or(source);
+    let first = lex(source, 0);
+    let third = lex(source, lex(source, first.end).end);
+    let text = |token: Token| &source[token.start..token.end];
+    super::is_bitcode(source)
+        || source.trim_ascii_start().starts_with(b";")
+        || started_by(source, first).is_some()
+            && match first.kind {
+                Kind::Word => text(first) != b"module" || text(lex(source, first.end)) == b"asm",
+                Kind::Local => text(third) == b"type",
+                Kind::MetadataName => source[third.start..].starts_with(b"!{"),
+                _ => true,
+            }
+}

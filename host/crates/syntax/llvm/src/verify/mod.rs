@@ -1,0 +1,125 @@
+//! The rules of LLVM IR that neither the structural verifier nor `ll.toml` expresses.
+
+mod annotations;
+mod calls;
+mod constants;
+mod control;
+mod globals;
+mod instructions;
+mod types;
+mod typing;
+
+use dynpass_ir::{Attr, Body, BodyBuf, Diagnostic, Dictionary, Module, Name, Op, Type, name};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::opcode::Opcode;
+use crate::properties::{numbers_of, text_of, type_of};
+
+/// What is wrong with an operation, worded to follow `'name' op `.
+type Verdict = Result<(), String>;
+
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(format!($($message)+));
+        }
+    };
+}
+use require;
+
+/// What the top level defines.
+struct Definitions<'a> {
+    module: &'a Module,
+    structs: FxHashSet<Type>,
+    comdats: FxHashSet<&'static [u8]>,
+    /// The numbers of the metadata nodes, sorted.
+    nodes: Vec<i64>,
+}
+
+impl<'a> Definitions<'a> {
+    fn of(module: &'a Module) -> Self {
+        let mut all =
+            Self { module, structs: FxHashSet::default(), comdats: FxHashSet::default(), nodes: Vec::new() };
+        let top = module.top();
+        for op in top.walk() {
+            let properties = top.properties(op);
+            match Opcode::of(top, op) {
+                Some(Opcode::TypeDefinition) => all.structs.extend(type_of(properties)),
+                Some(Opcode::Comdat) => all.comdats.extend([text_of(properties, name!("name"))]),
+                Some(Opcode::Metadata) => all.nodes.extend(numbers_of(properties, name!("numbers"))),
+                _ => {}
+            }
+        }
+        all.nodes.sort_unstable();
+        all
+    }
+
+    /// The operation that defines a global, and its properties.
+    fn global(&self, name: Name) -> Option<(Op, Dictionary)> {
+        let top = self.module.top();
+        self.module.symbols().get(top.root(), name).map(|op| (op, top.properties(op)))
+    }
+}
+
+/// Checks bodies, and remembers the interned things that have passed.
+struct Checker<'a> {
+    definitions: &'a Definitions<'a>,
+    /// With whether each has a size.
+    types: FxHashMap<Type, bool>,
+    constants: FxHashSet<(Type, Attr)>,
+    properties: FxHashSet<(Opcode, Dictionary)>,
+    attributes: FxHashSet<Dictionary>,
+    tuples: FxHashSet<Attr>,
+    addressed_blocks: FxHashMap<Name, FxHashSet<Attr>>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(definitions: &'a Definitions<'a>) -> Self {
+        Self {
+            definitions,
+            types: FxHashMap::default(),
+            constants: FxHashSet::default(),
+            properties: FxHashSet::default(),
+            attributes: FxHashSet::default(),
+            tuples: FxHashSet::default(),
+            addressed_blocks: FxHashMap::default(),
+        }
+    }
+
+    fn body(&mut self, declaration: Option<Op>, body: &Body) -> Result<(), Diagnostic> {
+        if declaration.is_some() { self.function(body) } else { self.top_level(body) }
+    }
+}
+
+/// Turns a verdict on an operation into a diagnostic.
+#[inline]
+fn blame(body: &Body, op: Op, verdict: Verdict) -> Result<(), Diagnostic> {
+    verdict.map_err(|message| Diagnostic::op_error(body, op, message))
+}
+
+/// Checks a module that has passed [`dynpass_ir::verify`], or only what its edits may have broken.
+///
+/// The first fault in the order of the text comes with the declaration of the function that holds it.
+pub fn verify(module: &Module, changed_only: bool) -> Result<(), (Option<Op>, Diagnostic)> {
+    let everything = !changed_only || module.top().is_changed();
+    let functions = module.functions().filter(|(_, body)| everything || body.is_changed());
+    let top = everything.then_some((None, module.top()));
+    let bodies: Vec<(Option<Op>, &BodyBuf)> =
+        top.into_iter().chain(functions.map(|(op, body)| (Some(op), body))).collect();
+    if bodies.is_empty() {
+        return Ok(());
+    }
+    let definitions = Definitions::of(module);
+    let fault = |bodies: &[(Option<Op>, &BodyBuf)]| {
+        let mut checker = Checker::new(&definitions);
+        bodies
+            .iter()
+            .find_map(|&(declaration, body)| Some((declaration, checker.body(declaration, body).err()?)))
+    };
+    let found = match bodies.len() {
+        ..4 => fault(&bodies),
+        count => bodies.par_chunks(count.div_ceil(8 * rayon::current_num_threads())).find_map_first(fault),
+    };
+    found.map_or(Ok(()), Err)
+}
