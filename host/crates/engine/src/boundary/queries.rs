@@ -16,11 +16,7 @@ impl Unit<'_> {
     pub(super) fn parse_type(&self, text: &[u8]) -> u32 {
         let parsed = match self.context.format {
             Format::Mlir => dynpass_mlir::parse_type(&owned(text)).ok(),
-            Format::Llvm => dynpass_llvm::parse_type(
-                &owned(text),
-                &dynpass_ir::Module::new(Format::Llvm, self.top().clone()),
-            )
-            .ok(),
+            Format::Llvm => dynpass_llvm::parse_type(&owned(text), self.top()).ok(),
         };
         parsed.map_or(NONE, Type::id)
     }
