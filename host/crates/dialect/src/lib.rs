@@ -18,6 +18,7 @@ mod phrase;
 mod read;
 mod registry;
 pub mod schema;
+mod standard;
 mod verify;
 
 pub use derive::TypeList;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::sync::OnceLock;
 
 use dynpass_abi as abi;
 use dynpass_ir::{self as ir, Dialects, Name, OpDefinition, OpFacts, Traits};
@@ -10,11 +9,9 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{DialectError, unknown};
 use crate::schema::{Arity, Dialect, Effect, Group, Operation, Side};
+use crate::standard::Standard;
 
-/// The embedded files, by dialect.
-const STANDARD: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/standard.rs"));
-
-/// The operations of one file, ready for use.
+/// The operations of a user's file, ready for use.
 struct Loaded {
     name: String,
     summary: String,
@@ -34,16 +31,6 @@ impl Loaded {
             .values()
             .map(|definition| definition.description().dialect())
             .chain([self.name.as_str()])
-    }
-
-    /// A standard dialect. Its file is read when it is first needed, once in a process.
-    fn standard(dialect: &str) -> Option<&'static Self> {
-        static LOADED: [OnceLock<Loaded>; STANDARD.len()] = [const { OnceLock::new() }; STANDARD.len()];
-        let index = STANDARD.iter().position(|(name, _)| *name == dialect)?;
-        Some(LOADED[index].get_or_init(|| match Dialect::parse(dialect, STANDARD[index].1.as_bytes()) {
-            Ok(dialect) => Self::new(dialect),
-            Err(error) => panic!("a test reads every standard dialect file, yet one is faulty: {error}"),
-        }))
     }
 }
 
@@ -88,7 +75,7 @@ impl Registry {
     /// The names of all dialects, sorted.
     pub fn names(&self) -> Vec<&str> {
         let users = self.files.iter().flat_map(|(_, loaded)| loaded.dialects());
-        let mut names: Vec<_> = STANDARD.iter().map(|(name, _)| *name).chain(users).collect();
+        let mut names: Vec<_> = Standard::names().chain(users).collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -98,27 +85,25 @@ impl Registry {
     pub fn dialect(&self, name: &str) -> Result<DialectInfo, UnknownName> {
         let users =
             || self.files.iter().filter(|(_, loaded)| loaded.dialects().any(|dialect| dialect == name));
-        let standard = Loaded::standard(name);
-        let layers: Vec<_> = users().map(|(_, loaded)| loaded).chain(standard).collect();
-        if layers.is_empty() {
+        let standard = Standard::of(name);
+        if standard.is_none() && users().next().is_none() {
             return Err(UnknownName(unknown("dialect", name, self.names())));
         }
-        let visible: BTreeMap<_, _> = layers.iter().rev().flat_map(|loaded| &loaded.definitions).collect();
-        let summary = layers
-            .iter()
-            .filter(|loaded| loaded.name == name)
-            .map(|loaded| &loaded.summary)
-            .find(|summary| !summary.is_empty());
+        let own = users().rev().flat_map(|(_, loaded)| loaded.definitions.values().copied());
+        let all = standard.into_iter().flat_map(Standard::definitions).chain(own);
+        let visible: BTreeMap<_, _> = all
+            .filter(|definition| definition.description().dialect() == name)
+            .map(|found| (found.name(), found))
+            .collect();
+        let summaries =
+            users().filter(|(_, loaded)| loaded.name == name).map(|(_, loaded)| loaded.summary.as_str());
+        let summary = summaries.chain(standard.map(Standard::summary)).find(|summary| !summary.is_empty());
         Ok(DialectInfo {
             name: name.to_owned(),
-            summary: summary.cloned().unwrap_or_default(),
+            summary: summary.unwrap_or_default().to_owned(),
             files: users().map(|(file, _)| file.clone()).collect(),
             is_standard: standard.is_some(),
-            operations: visible
-                .into_values()
-                .filter(|definition| definition.description().dialect() == name)
-                .filter_map(|definition| definition.rules_as())
-                .collect(),
+            operations: visible.into_values().filter_map(|definition| definition.rules_as()).collect(),
         })
     }
 
@@ -134,9 +119,8 @@ impl Registry {
 
 impl Dialects for Registry {
     fn find(&self, name: &str) -> Option<&'static OpDefinition> {
-        let get = |loaded: &Loaded| loaded.definitions.get(name).copied();
-        let users = self.files.iter().find_map(|(_, loaded)| get(loaded));
-        users.or_else(|| get(Loaded::standard(name.split_once('.')?.0)?))
+        let users = self.files.iter().find_map(|(_, loaded)| loaded.definitions.get(name).copied());
+        users.or_else(|| name.split_once('.').and_then(|(dialect, rest)| Standard::of(dialect)?.find(rest)))
     }
 }
 
@@ -152,7 +136,7 @@ impl Operation {
     }
 }
 
-fn define(op: Operation) -> &'static OpDefinition {
+pub(crate) fn define(op: Operation) -> &'static OpDefinition {
     let groups = |groups: &[Group]| groups.iter().map(group).collect();
     let facts = OpFacts {
         traits: Traits::from_bits_retain(op.traits),

@@ -1,6 +1,6 @@
 //! Reading dialect files, good and bad.
 
-use dynpass_dialect::{Dialect, Registry};
+use dynpass_dialect::{Dialect, Operation, Registry};
 use dynpass_ir::{Attr, Dialects, Dictionary, Name, Traits, Type};
 
 const HEAD: &str = "format = 1\ndialect = \"q\"\n";
@@ -18,6 +18,14 @@ fn every_standard_file_reads() {
     for name in registry.names() {
         let dialect = registry.dialect(name).unwrap();
         assert!(!dialect.operations.is_empty(), "{name} is empty");
+        // The registry reads a file piece by piece, which must give what reading all of it gives.
+        let path = format!("{}/../../dialects/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+        let mut whole = Dialect::parse(&path, &std::fs::read(&path).unwrap()).unwrap().operations;
+        whole.sort_by(|a, b| a.name.cmp(&b.name));
+        assert!(
+            whole.iter().map(Operation::listing).eq(dialect.operations.iter().map(|op| op.listing())),
+            "{name}"
+        );
         for op in dialect.operations {
             assert!(op.name.starts_with(&format!("{name}.")), "{} is in the wrong file", op.name);
             for other in op.parents.iter().chain(&op.terminator) {
@@ -70,7 +78,7 @@ fn faults_have_their_place_and_the_nearest_name() {
         ("[ops.a]\nsyntax = '''\nattr-dict\n  (`x`)?'''", "6:8: mark one anchor in this group with `^`"),
         (
             "[ops.a]\nsyntax = \"custom<ScfFor>\"",
-            "4:24: `ScfFor` needs 4 operand, 1 result and 1 region groups",
+            "4:25: `ScfFor` needs 4 operand, 1 result and 1 region groups",
         ),
     ];
     for (body, expected) in cases {

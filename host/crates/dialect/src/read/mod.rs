@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use toml::de::DeTable;
 
 use self::constraint::Scope;
-use self::table::{Value, fields};
+use self::table::{Value, entries, fields};
 use crate::error::{DialectError, Fault, Result};
-use crate::schema::Dialect;
+use crate::schema::{Dialect, Operation};
 
 /// The version of the file format that this crate reads and writes.
 pub const FORMAT: u64 = 1;
@@ -29,24 +29,62 @@ impl Dialect {
     }
 }
 
-fn dialect(text: &str) -> Result<Dialect> {
+/// All of a file but its operations.
+pub(crate) struct Head {
+    pub name: String,
+    pub summary: String,
+    scope: Scope,
+}
+
+impl Head {
+    /// Reads a file that has no operations.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::read(text, &toml(text)?).map(|(head, _)| head)
+    }
+
+    /// Reads the head of a file, and finds its `ops`.
+    fn read<'a>(text: &'a str, root: &'a DeTable<'a>) -> Result<(Self, Option<Value<'a>>)> {
+        // The version comes first: a newer file may well have keys that are unknown here.
+        check_version(entries(text, root).find(|entry| entry.key == "format").map(|entry| entry.value))?;
+        let keys = ["format", "dialect", "summary", "constraints", "enums", "ops"];
+        let [_, name, summary, constraints, enums, ops] = fields(entries(text, root), keys)?;
+        let name = dialect_name(name.ok_or_else(|| Fault::at(0..0, "the key `dialect` is missing"))?)?;
+        let summary = summary.map(Value::string).transpose()?.unwrap_or_default();
+        Ok((
+            Self {
+                name: name.to_owned(),
+                summary: summary.to_owned(),
+                scope: Scope::read(constraints, enums)?,
+            },
+            ops,
+        ))
+    }
+
+    /// Reads text that has nothing but operations.
+    pub fn parse_operations(&self, text: &str) -> Result<Vec<Operation>> {
+        let root = toml(text)?;
+        let [ops] = fields(entries(text, &root), ["ops"])?;
+        self.operations(ops)
+    }
+
+    fn operations(&self, ops: Option<Value>) -> Result<Vec<Operation>> {
+        let mut earlier = FxHashMap::default();
+        let tables = ops.map(Value::entries).transpose()?.into_iter().flatten();
+        tables.map(|entry| operation::read(&self.name, entry, &self.scope, &mut earlier)).collect()
+    }
+}
+
+fn toml(text: &str) -> Result<DeTable<'_>> {
     let root =
         DeTable::parse(text).map_err(|error| Fault::at(error.span().unwrap_or(0..0), error.message()))?;
-    // The version comes first: a newer file may well have keys that are unknown here.
-    check_version(table::entries(text, root.get_ref()).find(|entry| entry.key == "format").map(|e| e.value))?;
-    let keys = ["format", "dialect", "summary", "constraints", "enums", "ops"];
-    let [_, name, summary, constraints, enums, ops] = fields(table::entries(text, root.get_ref()), keys)?;
+    Ok(root.into_inner())
+}
 
-    let name = name.ok_or_else(|| Fault::at(0..0, "the key `dialect` is missing"))?;
-    let prefix = dialect_name(name)?;
-    let scope = Scope::read(constraints, enums)?;
-    let mut earlier = FxHashMap::default();
-    let mut operations = Vec::new();
-    for entry in ops.map(Value::entries).transpose()?.into_iter().flatten() {
-        operations.push(operation::read(prefix, entry, &scope, &mut earlier)?);
-    }
-    let summary = summary.map(Value::string).transpose()?.unwrap_or_default();
-    Ok(Dialect { name: prefix.to_owned(), summary: summary.to_owned(), operations })
+fn dialect(text: &str) -> Result<Dialect> {
+    let root = toml(text)?;
+    let (head, ops) = Head::read(text, &root)?;
+    let operations = head.operations(ops)?;
+    Ok(Dialect { name: head.name, summary: head.summary, operations })
 }
 
 fn dialect_name(value: Value<'_>) -> Result<&str> {
