@@ -50,6 +50,9 @@ fn build(workspace: &Path, out: &Path, names: &[String]) -> Result<PathBuf, Box<
     let target_dir = out.ancestors().nth(4).unwrap_or(out).join("standard-plugins");
     let (target, profile) =
         (var("TARGET")?, if var("PROFILE")? == "release" { "plugin" } else { "plugin-dev" });
+    // The tests build their own plugins in the same way.
+    println!("cargo::rustc-env=DYNPASS_PLUGIN_TARGET_DIR={}", target_dir.display());
+    println!("cargo::rustc-env=DYNPASS_TARGET={target}");
     let status = Command::new(var_os("CARGO").ok_or("CARGO is not set")?)
         .current_dir(workspace)
         .args(["build", "--locked", "--profile", profile, "--target", &target, "--target-dir"])

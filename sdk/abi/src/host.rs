@@ -105,6 +105,9 @@ pub struct HostLevel1 {
     pub node: unsafe extern "C" fn(id: NodeId) -> *const NodeRecord,
     /// The node with these contents, or `NONE` if they break their kind's rules. Any thread may call this.
     pub intern: unsafe extern "C" fn(key: *const NodeKey) -> NodeId,
+    /// A dictionary with one entry set, or removed for `NONE`; `NONE` if an argument is of the wrong kind. Any
+    /// thread may call this.
+    pub with_entry: unsafe extern "C" fn(dictionary: NodeId, name: Text, value: NodeId) -> NodeId,
     /// Reads a type in the module's format. `NONE` if it is malformed, which is no fault.
     pub parse_type: unsafe extern "C" fn(unit: *mut Unit, text: Text) -> NodeId,
     /// Reads an attribute in MLIR's syntax. `NONE` if it is malformed, which is no fault.

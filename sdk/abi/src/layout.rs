@@ -2,7 +2,6 @@
 //! compiled against, which catches an edited copy of this crate that still claims our ABI level.
 //!
 //! Records that may grow are opaque to this check; their strides protect them.
-//! cbindgen:ignore
 #![allow(unsafe_code, missing_docs, non_camel_case_types, non_local_definitions)]
 
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;

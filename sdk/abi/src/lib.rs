@@ -5,6 +5,7 @@
 
 mod description;
 mod host;
+/// cbindgen:ignore
 pub mod layout;
 mod node;
 mod plugin;

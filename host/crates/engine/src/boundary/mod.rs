@@ -15,6 +15,7 @@ use std::ptr::{null, null_mut};
 use dynpass_abi::{
     self as abi, FunctionVisitor, Host, HostLevel1, NONE, NodeKey, NodeRecord, OpSpec, Place, Slice, Text,
 };
+use dynpass_ir::Name;
 use dynpass_ir::node::{Node, Parts};
 
 pub(crate) use self::unit::{Context, Output, Unit};
@@ -95,6 +96,17 @@ unsafe extern "C" fn intern(key: *const NodeKey) -> u32 {
     parts.and_then(Parts::try_intern).unwrap_or(NONE)
 }
 
+unsafe extern "C" fn with_entry(dictionary: u32, name: Text, value: u32) -> u32 {
+    let changed = || -> Checked<u32> {
+        // SAFETY: the ABI has the plugin pass a text that is as long as it says.
+        let (dictionary, name) = (checks::dictionary(dictionary)?, Name::new(unsafe { bytes(name) }?));
+        let value = (value != NONE).then(|| checks::attribute(value)).transpose()?;
+        checks::ensure(value.is_none_or(|value| value.node().depth() <= abi::NESTING_LIMIT), "it nests too deeply")?;
+        Ok(value.map_or_else(|| dictionary.without(name), |value| dictionary.with(name, value)).id())
+    };
+    changed().unwrap_or(NONE)
+}
+
 /// Defines the table, from one line for each function that takes a unit: its other parameters, what it
 /// returns when refused, and its work.
 macro_rules! functions {
@@ -102,6 +114,7 @@ macro_rules! functions {
         static LEVEL1: HostLevel1 = HostLevel1 {
             node,
             intern,
+            with_entry,
             $($name: {
                 unsafe extern "C" fn $name(unit: *mut abi::Unit $(, $parameter: $ty)*) -> $returns {
                     // SAFETY: the ABI has the plugin pass a unit that is lent to this thread, and pointers,

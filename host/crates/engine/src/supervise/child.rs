@@ -149,6 +149,8 @@ pub(super) fn run(page: &'static Page, work: impl FnOnce() -> u8) -> ! {
         {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
+        // A write beyond the limit on file sizes then fails like any other.
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
         libc::atexit(on_exit);
     }
     let Ok(code) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) else {

@@ -1,0 +1,8 @@
+//! Tests of the `dynpass` command, as its users run it.
+
+mod faults;
+mod files;
+mod pipelines;
+mod plugins;
+mod sdk;
+mod support;
