@@ -15,13 +15,16 @@ fn main() {
     files.retain(|file| file.extension().is_some_and(|extension| extension == "mlir" || extension == "ll"));
     files.sort();
     assert!(!files.is_empty(), "no text tests in {}", root.display());
-    let trial = |file: PathBuf| Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || check(&file));
+    let trial = |file: PathBuf| {
+        Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || check(&file))
+    };
     libtest_mimic::run(&Arguments::from_args(), files.into_iter().map(trial).collect()).exit();
 }
 
 fn check(file: &Path) -> Result<(), Failed> {
     let text = std::fs::read_to_string(file)?;
-    let (_, arguments) = text.lines().next().and_then(|line| line.split_once("run:")).ok_or("the first line has no `run:`")?;
+    let (_, arguments) =
+        text.lines().next().and_then(|line| line.split_once("run:")).ok_or("the first line has no `run:`")?;
     let output = Command::new(env!("CARGO_BIN_EXE_dynpass"))
         .current_dir(file.parent().ok_or("no folder")?)
         .env_clear()
@@ -41,6 +44,9 @@ fn check(file: &Path) -> Result<(), Failed> {
         std::fs::write(&path, &actual)?;
     }
     let expected = std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let difference = similar::TextDiff::from_lines(&expected, &actual).unified_diff().header("expected", "actual").to_string();
+    let difference = similar::TextDiff::from_lines(&expected, &actual)
+        .unified_diff()
+        .header("expected", "actual")
+        .to_string();
     if expected == actual { Ok(()) } else { Err(difference.into()) }
 }

@@ -9,7 +9,12 @@ use crate::support::{Ran, SQUARES, Sandbox, rust_plugin};
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.compile("crash.c", "crash.so", &[]);
-    sandbox.write("in.mlir", ["a", "b", "c", "d", "bad", "e", "f", "g"].map(|name| SQUARES.replace("@f", &format!("@{name}"))).concat());
+    sandbox.write(
+        "in.mlir",
+        ["a", "b", "c", "d", "bad", "e", "f", "g"]
+            .map(|name| SQUARES.replace("@f", &format!("@{name}")))
+            .concat(),
+    );
     sandbox.write("out.mlir", "old");
     sandbox
 }
@@ -35,7 +40,9 @@ fn a_crash_is_named_and_can_be_replayed() {
     ] {
         let sentence = format!("error: pass `crash` of plugin crasher 0.3.1, in function @bad, {deed}");
         let timeout = if how == "hang" { 1 } else { 60 };
-        let arguments = format!("run in.mlir -o out.mlir --threads 4 --timeout {timeout} --plugin crash.so --passes cse,crash{{how={how}}}");
+        let arguments = format!(
+            "run in.mlir -o out.mlir --threads 4 --timeout {timeout} --plugin crash.so --passes cse,crash{{how={how}}}"
+        );
         let fault = sandbox.run(&arguments).exits(3).says(&sentence);
         assert_eq!(sandbox.read("out.mlir"), "old");
         replay(&sandbox, &fault).exits(3).says(&sentence);
@@ -48,17 +55,24 @@ fn safe_rust_that_goes_wrong_is_named() {
     let sandbox = sandbox();
     for (how, deed) in [
         ("panic", "panicked at tests/plugins/src/faults.rs"),
-        ("erase-used", "left invalid IR\nin.mlir:28:3: error: 'arith.subi' op operand #0 has been erased"),
+        ("erase-used", "left invalid IR\nin.mlir:28:8: error: 'arith.subi' op operand #0 has been erased"),
         ("foreign-handle", "made a wrong call of `erase_ops`: this function has no operation 1048576"),
         ("move-into-itself", "made a wrong call of `move_ops`: an operation cannot move into itself"),
         ("allocate", "aborted"),
     ] {
-        let arguments = format!("run in.mlir -o in.mlir --plugin {} --passes misbehave{{how={how}}}", rust_plugin());
+        let arguments =
+            format!("run in.mlir -o in.mlir --plugin {} --passes misbehave{{how={how}}}", rust_plugin());
         let before = sandbox.read("in.mlir");
-        sandbox.run(&arguments).exits(3).says(&format!("in.mlir: error: pass `misbehave` of plugin tests 2.0.0, in function @bad, {deed}"));
+        sandbox.run(&arguments).exits(3).says(&format!(
+            "in.mlir: error: pass `misbehave` of plugin tests 2.0.0, in function @bad, {deed}"
+        ));
         assert_eq!(sandbox.read("in.mlir"), before);
     }
-    sandbox.run(&format!("run in.mlir --plugin {} --passes liar", rust_plugin())).exits(3).says("in function @a,").says("may only read");
+    sandbox
+        .run(&format!("run in.mlir --plugin {} --passes liar", rust_plugin()))
+        .exits(3)
+        .says("in function @a,")
+        .says("may only read");
 }
 
 #[test]
@@ -66,13 +80,19 @@ fn a_group_that_never_settles_is_stopped() {
     let sandbox = sandbox();
     sandbox.write("p.toml", "repeat = 'fixpoint'\nmax-rounds = 5\npasses = [{ name = 'misbehave', options.how = 'never-settle' }]");
     let fault = sandbox.run(&format!("run in.mlir -p p.toml --plugin {}", rust_plugin())).exits(3);
-    replay(&sandbox, &fault).exits(3).says("in function @bad, kept its group from a fixpoint").says("limit of 5 rounds");
+    replay(&sandbox, &fault)
+        .exits(3)
+        .says("in function @bad, kept its group from a fixpoint")
+        .says("limit of 5 rounds");
 }
 
 #[test]
 fn a_reproducer_holds_standard_input_and_outlives_the_plugin() {
     let sandbox = sandbox();
-    let fault = sandbox.run_with_input("run --plugin crash.so --passes crash", sandbox.read("in.mlir")).exits(3).says("<stdin>: error:");
+    let fault = sandbox
+        .run_with_input("run --plugin crash.so --passes crash", sandbox.read("in.mlir"))
+        .exits(3)
+        .says("<stdin>: error:");
     std::fs::remove_file(sandbox.path("crash.so")).unwrap();
     replay(&sandbox, &fault).exits(3).says("in function @bad, crashed");
 }
@@ -80,10 +100,15 @@ fn a_reproducer_holds_standard_input_and_outlives_the_plugin() {
 #[test]
 fn a_constructor_is_supervised_too() {
     let sandbox = sandbox();
-    for (statement, deed) in [("abort()", "aborted"), ("exit(0)", "called exit(0)"), ("for(;;)pause()", "timed out")] {
+    for (statement, deed) in
+        [("abort()", "aborted"), ("exit(0)", "called exit(0)"), ("for(;;)pause()", "timed out")]
+    {
         sandbox.compile("crash.c", "early.so", &[&format!("-DWHEN_LOADED={statement}")]);
         let sentence = format!("plugin crasher 0.3.1 (early.so), while being loaded, {deed}");
-        sandbox.run("run in.mlir -o out.mlir --timeout 1 --plugin early.so --passes crash").exits(3).says(&sentence);
+        sandbox
+            .run("run in.mlir -o out.mlir --timeout 1 --plugin early.so --passes crash")
+            .exits(3)
+            .says(&sentence);
     }
     assert_eq!(sandbox.read("out.mlir"), "old");
 }
@@ -95,7 +120,9 @@ fn a_step_may_be_skipped_when_it_faults() {
     sandbox.compile("crash.c", "early.so", &["-DWHEN_LOADED=abort()"]);
     sandbox.write("p.toml", "passes = [{ name = 'crash', on-fault = 'skip' }, 'cse']");
     for plugin in ["crash.so", "early.so"] {
-        let ran = sandbox.run_with_input(&format!("run -p p.toml --plugin {plugin}"), sandbox.read("in.mlir")).exits(0);
+        let ran = sandbox
+            .run_with_input(&format!("run -p p.toml --plugin {plugin}"), sandbox.read("in.mlir"))
+            .exits(0);
         assert_eq!(ran.says("warning: ").says("going on without that step").stdout, expected);
     }
 }
@@ -105,7 +132,10 @@ fn a_crash_on_one_input_does_not_stop_the_others() {
     let sandbox = sandbox();
     sandbox.write("first.mlir", SQUARES);
     sandbox.write("last.mlir", SQUARES);
-    sandbox.run("run first.mlir in.mlir last.mlir -o out --plugin crash.so --passes crash").exits(3).says("in.mlir: error: pass `crash`");
+    sandbox
+        .run("run first.mlir in.mlir last.mlir -o out --plugin crash.so --passes crash")
+        .exits(3)
+        .says("in.mlir: error: pass `crash`");
     assert_eq!(sandbox.list("out"), ["first.mlir", "last.mlir"]);
 }
 
@@ -113,7 +143,11 @@ fn a_crash_on_one_input_does_not_stop_the_others() {
 #[allow(unsafe_code)]
 fn ctrl_c_leaves_no_child_and_no_file() {
     let sandbox = sandbox();
-    sandbox.compile("crash.c", "crash.so", &["-include", "stdio.h", "-DWHEN_LOADED=fclose(fopen(\"tmp/loaded\", \"w\"))"]);
+    sandbox.compile(
+        "crash.c",
+        "crash.so",
+        &["-include", "stdio.h", "-DWHEN_LOADED=fclose(fopen(\"tmp/loaded\", \"w\"))"],
+    );
     let mut command = sandbox.command("run in.mlir -o out.mlir --plugin crash.so --passes crash{how=hang}");
     let parent = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
     while sandbox.list("tmp").is_empty() {

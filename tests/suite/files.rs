@@ -8,7 +8,11 @@ use crate::support::{Ran, SQUARES, Sandbox};
 fn bad_input_is_located_and_leaves_the_output_alone() {
     let sandbox = Sandbox::new();
     sandbox.write("bad.mlir", SQUARES.replace("%a, %b", "%a, %nope"));
-    sandbox.run("run bad.mlir -o in.mlir").exits(1).says("bad.mlir:4:23: error: ").says("  %c = arith.subi %a, %nope : i32\n                      ^\n");
+    sandbox
+        .run("run bad.mlir -o in.mlir")
+        .exits(1)
+        .says("bad.mlir:4:23: error: ")
+        .says("  %c = arith.subi %a, %nope : i32\n                      ^\n");
     sandbox.run("run missing.mlir -o in.mlir").exits(1).says("cannot read missing.mlir");
     sandbox.run("run tmp -o in.mlir").exits(1).says("cannot read tmp");
     assert_eq!(sandbox.read("in.mlir"), SQUARES);
@@ -38,9 +42,13 @@ fn devices_are_written_in_place() {
 #[test]
 fn a_write_that_fails_halfway_leaves_the_old_file_whole() {
     let sandbox = Sandbox::new();
-    sandbox.write("in.mlir", (0..200).map(|number| SQUARES.replace("@f", &format!("@f{number}"))).collect::<String>());
+    sandbox.write(
+        "in.mlir",
+        (0..200).map(|number| SQUARES.replace("@f", &format!("@f{number}"))).collect::<String>(),
+    );
     sandbox.write("out.mlir", "old");
-    let script = format!("ulimit -f 4; exec {} run in.mlir --passes '' -o out.mlir", env!("CARGO_BIN_EXE_dynpass"));
+    let script =
+        format!("ulimit -f 4; exec {} run in.mlir --passes '' -o out.mlir", env!("CARGO_BIN_EXE_dynpass"));
     Ran::of(sandbox.program("sh").args(["-c", &script])).exits(1).says("cannot write out.mlir");
     assert_eq!((sandbox.read("out.mlir").as_str(), sandbox.list("").len()), ("old", 3));
 }

@@ -13,13 +13,25 @@ fn a_second_cse_replaces_the_standard_one() {
 #[test]
 fn each_rank_takes_precedence_over_the_next() {
     let sandbox = Sandbox::new();
-    let files = ["flag.so", "listed.so", "dir/a.so", "env/a.so", "home/.local/share/dynpass/plugins/p4/1.0.0/a.so"];
-    files.iter().enumerate().for_each(|(rank, file)| sandbox.announcer(file, [&format!("p{rank}"), "1.0.0", "cse"], &[]));
+    let files =
+        ["flag.so", "listed.so", "dir/a.so", "env/a.so", "home/.local/share/dynpass/plugins/p4/1.0.0/a.so"];
+    files
+        .iter()
+        .enumerate()
+        .for_each(|(rank, file)| sandbox.announcer(file, [&format!("p{rank}"), "1.0.0", "cse"], &[]));
     sandbox.write("p.toml", "passes = ['cse']\n[plugins]\nmine = { path = 'listed.so' }");
-    let flags = ["--plugin flag.so -p p.toml --plugin-dir dir", "-p p.toml --plugin-dir dir", "--plugin-dir dir", "", ""];
+    let flags = [
+        "--plugin flag.so -p p.toml --plugin-dir dir",
+        "-p p.toml --plugin-dir dir",
+        "--plugin-dir dir",
+        "",
+        "",
+    ];
     for (rank, flags) in flags.iter().enumerate() {
         let mut command = sandbox.command(&format!("run in.mlir {flags}"));
-        Ran::of(command.env("DYNPASS_PLUGIN_PATH", if rank < 4 { "absent::env" } else { "" })).exits(0).says(&format!("ran p{rank} 1.0.0"));
+        Ran::of(command.env("DYNPASS_PLUGIN_PATH", if rank < 4 { "absent::env" } else { "" }))
+            .exits(0)
+            .says(&format!("ran p{rank} 1.0.0"));
     }
     sandbox.run("pipeline show p.toml").exits(0).prints("listed.so: named in the pipeline's [plugins]; preferred to p4 1.0.0 (installed), cse 1.0.0 (standard)");
 }
@@ -43,7 +55,9 @@ fn versions_are_picked_by_requirement_and_run_side_by_side() {
         sandbox.run("run in.mlir --plugin-dir dir -p p.toml")
     };
     run("passes = ['hello']\nplugins.hello = '^1'").exits(0).says("ran hello 1.10.0");
-    run("passes = ['hello']\nplugins.hello = '^3'").exits(2).says("p.toml:2:9: error: no version of the plugin `hello` meets `^3`");
+    run("passes = ['hello']\nplugins.hello = '^3'")
+        .exits(2)
+        .says("p.toml:2:9: error: no version of the plugin `hello` meets `^3`");
     let both = "passes = [{ name = 'hello', plugin = 'old' }, { name = 'hello', plugin = 'new' }]
         plugins = { old = { name = 'hello', version = '~1.2' }, new = { name = 'hello', version = '2' } }";
     run(both).exits(0).says("ran hello 1.2.0").says("ran hello 2.0.0");
@@ -69,7 +83,8 @@ fn a_bad_library_gets_one_sentence() {
     sandbox.write("short.so", &whole[..whole.len() / 2]);
     for (name, symbol) in [("foreign", "something"), ("llvm", "llvmGetPassPluginInfo")] {
         sandbox.write("f.c", format!("int {symbol}(void) {{ return 0; }}"));
-        Ran::of(sandbox.program("cc").args(["-shared", "-fPIC", "f.c", "-o", &format!("{name}.so")])).exits(0);
+        Ran::of(sandbox.program("cc").args(["-shared", "-fPIC", "f.c", "-o", &format!("{name}.so")]))
+            .exits(0);
     }
     for (file, sentence) in [
         ("missing.so", "cannot read the plugin missing.so"),
@@ -93,7 +108,13 @@ fn listing_runs_no_code_and_info_shows_options() {
     sandbox.compile("crash.c", "dir/crash.so", &["-DWHEN_LOADED=abort()"]);
     sandbox.run("plugin list --plugin-dir dir").exits(0).prints("crasher").prints("0.3.1");
     sandbox.run("run in.mlir --plugin-dir dir").exits(0);
-    sandbox.run("plugin info dir/crash.so").exits(3).says("plugin crasher 0.3.1 (dir/crash.so), while being loaded, aborted");
-    sandbox.run(&format!("plugin info {}", rust_plugin())).exits(0).prints("option mood: one of calm, very-eager; `calm` by default");
+    sandbox
+        .run("plugin info dir/crash.so")
+        .exits(3)
+        .says("plugin crasher 0.3.1 (dir/crash.so), while being loaded, aborted");
+    sandbox
+        .run(&format!("plugin info {}", rust_plugin()))
+        .exits(0)
+        .prints("option mood: one of calm, very-eager; `calm` by default");
     sandbox.run("plugin info cs").exits(2).says("did you mean `cse`?");
 }

@@ -13,10 +13,16 @@ fn a_pass_can_inline_copy_and_add_functions() {
           %y = call @twice(%x) : (i32) -> i32
           return %y : i32
         }";
-    let output = sandbox.run_with_input(&format!("run --passes reshape,cse --plugin {}", rust_plugin()), input).exits(0);
+    let output = sandbox
+        .run_with_input(&format!("run --passes reshape,cse --plugin {}", rust_plugin()), input)
+        .exits(0);
     let doubling = "(%arg0: i32) -> i32 {\n    %0 = arith.addi %arg0, %arg0 : i32\n    return %0 : i32";
-    let output = ["twice", "twice_copy", "main", "main_copy"].iter().fold(output, |output, name| output.prints(&format!("@{name}{doubling}")));
-    output.prints("@new(%arg0: i8) -> i8 {\n    %c1_i8 = arith.constant 1 : i8\n    %0 = arith.addi %arg0, %c1_i8 : i8");
+    let output = ["twice", "twice_copy", "main", "main_copy"]
+        .iter()
+        .fold(output, |output, name| output.prints(&format!("@{name}{doubling}")));
+    output.prints(
+        "@new(%arg0: i8) -> i8 {\n    %c1_i8 = arith.constant 1 : i8\n    %0 = arith.addi %arg0, %c1_i8 : i8",
+    );
 }
 
 #[test]

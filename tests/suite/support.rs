@@ -23,8 +23,21 @@ pub fn workspace() -> PathBuf {
 pub fn build_plugins(arguments: &[&str]) -> PathBuf {
     let target_dir = Path::new(env!("DYNPASS_PLUGIN_TARGET_DIR"));
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--locked", "--profile=plugin-dev", "--target", env!("DYNPASS_TARGET"), "--target-dir"]);
-    let status = cargo.arg(target_dir).args(arguments).env("CARGO_BUILD_BUILD_DIR", target_dir).current_dir(workspace()).status();
+    cargo.args([
+        "build",
+        "--quiet",
+        "--locked",
+        "--profile=plugin-dev",
+        "--target",
+        env!("DYNPASS_TARGET"),
+        "--target-dir",
+    ]);
+    let status = cargo
+        .arg(target_dir)
+        .args(arguments)
+        .env("CARGO_BUILD_BUILD_DIR", target_dir)
+        .current_dir(workspace())
+        .status();
     assert!(status.unwrap().success());
     target_dir.join(env!("DYNPASS_TARGET")).join("plugin-dev")
 }
@@ -74,7 +87,8 @@ impl Sandbox {
     /// The names in a folder, sorted.
     pub fn list(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<String> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -82,7 +96,11 @@ impl Sandbox {
     /// Any program, to be run here.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("")).env_clear().env("HOME", self.path("home")).env("TMPDIR", self.path("tmp"));
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("HOME", self.path("home"))
+            .env("TMPDIR", self.path("tmp"));
         command.env("PATH", std::env::var_os("PATH").unwrap_or_default()).stdin(Stdio::null());
         command
     }
@@ -99,7 +117,13 @@ impl Sandbox {
     }
 
     pub fn run_with_input(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
-        let mut child = self.command(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdin.take().unwrap().write_all(input.as_ref()).unwrap();
         child.wait_with_output().unwrap().into()
     }
@@ -109,12 +133,18 @@ impl Sandbox {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         let mut cc = self.program("cc");
         cc.args(["-shared", "-fPIC", "-pthread", "-Wall", "-Werror", "-o", name]).args(flags);
-        Ran::of(cc.arg("-I").arg(workspace().join("sdk/include")).arg(workspace().join("tests/plugins").join(source))).exits(0);
+        Ran::of(
+            cc.arg("-I")
+                .arg(workspace().join("sdk/include"))
+                .arg(workspace().join("tests/plugins").join(source)),
+        )
+        .exits(0);
     }
 
     /// Compiles `announce.c` into a plugin of this name and version, with a pass of this name.
     pub fn announcer(&self, file: &str, [name, version, pass]: [&str; 3], flags: &[&str]) {
-        let definitions = [format!("-DNAME={name:?}"), format!("-DVERSION={version:?}"), format!("-DPASS={pass:?}")];
+        let definitions =
+            [format!("-DNAME={name:?}"), format!("-DVERSION={version:?}"), format!("-DPASS={pass:?}")];
         self.compile("announce.c", file, &[&definitions.each_ref().map(String::as_str), flags].concat());
     }
 }

@@ -26,18 +26,29 @@ fn the_header_matches_the_crate() {
     config.sys_includes = ["stdbool.h", "stddef.h", "stdint.h", "string.h"].map(String::from).to_vec();
     config.export.prefix = Some("Dynpass".to_owned());
     config.export.include = RECORDS.split_whitespace().map(String::from).collect();
-    config.export.item_types = vec![ItemType::Constants, ItemType::Structs, ItemType::Typedefs, ItemType::OpaqueItems];
+    config.export.item_types =
+        vec![ItemType::Constants, ItemType::Structs, ItemType::Typedefs, ItemType::OpaqueItems];
     let mut generated = Vec::new();
-    Builder::new().with_config(config).with_src(directory.join("src/lib.rs")).generate().unwrap().write(&mut generated);
+    Builder::new()
+        .with_config(config)
+        .with_src(directory.join("src/lib.rs"))
+        .generate()
+        .unwrap()
+        .write(&mut generated);
 
     let declarations = String::from_utf8(generated).unwrap().replace("#define Dynpass", "#define DYNPASS_");
     // C++ has no structs without size, and nobody needs this one's.
-    let declarations = declarations.replace("typedef struct DynpassUnit {\n  uint8_t _private[0];\n}", "typedef struct DynpassUnit");
+    let declarations = declarations
+        .replace("typedef struct DynpassUnit {\n  uint8_t _private[0];\n}", "typedef struct DynpassUnit");
     let helpers = std::fs::read_to_string(directory.join("../include/helpers.h.in")).unwrap();
-    let header = format!("{PREAMBLE}\n\n#ifndef DYNPASS_H\n#define DYNPASS_H\n\n{declarations}\n{helpers}\n#endif\n");
+    let header =
+        format!("{PREAMBLE}\n\n#ifndef DYNPASS_H\n#define DYNPASS_H\n\n{declarations}\n{helpers}\n#endif\n");
     let path = directory.join("../include/dynpass.h");
     if std::env::var_os("DYNPASS_BLESS").is_some() {
         std::fs::write(&path, &header).unwrap();
     }
-    assert!(std::fs::read_to_string(&path).unwrap() == header, "dynpass.h is stale: run the tests with DYNPASS_BLESS=1");
+    assert!(
+        std::fs::read_to_string(&path).unwrap() == header,
+        "dynpass.h is stale: run the tests with DYNPASS_BLESS=1"
+    );
 }

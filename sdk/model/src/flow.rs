@@ -5,7 +5,7 @@ use std::ops::Range;
 use dynpass_abi as abi;
 use smallvec::SmallVec;
 
-use crate::{Block, Body, Op, Region, Value};
+use crate::{Block, Body, Op, Region, Traits, Value};
 
 /// Operands that feed a channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,11 +72,16 @@ impl Body {
         passed
     }
 
-    /// The terminators through which control leaves the region.
+    /// The terminators through which control may pass from the region to its operation.
     pub fn exits(&self, region: Region) -> impl Iterator<Item = Op> + '_ {
+        // Such a terminator, like `ub.unreachable`, leads nowhere.
+        let is_dead_end = |op| {
+            self.traits(op) & (Traits::DESCRIBED | Traits::RETURN_LIKE) == Traits::DESCRIBED
+                && self.operands(op).is_empty()
+        };
         self.blocks(region)
             .filter_map(|block| self.terminator(block))
-            .filter(|&op| self.successors(op).is_empty())
+            .filter(move |&op| self.successors(op).is_empty() && !is_dead_end(op))
     }
 
     /// How values pass into, between and out of the operation's regions. Nothing is known about operands,

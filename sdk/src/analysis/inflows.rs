@@ -52,8 +52,8 @@ impl Inflows {
                     .flat_map(|block| body.arguments(block))
                     .copied(),
             );
-            // An exit that nothing describes may do anything with its operands.
-            let is_plain = |end: Op| end == op || body.has(end, Traits::DESCRIBED);
+            // Any other exit may do anything with its operands.
+            let is_plain = |end: Op| end == op || body.has(end, Traits::RETURN_LIKE);
             for channel in body
                 .channels(op)
                 .iter()

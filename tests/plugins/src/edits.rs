@@ -11,7 +11,9 @@ impl ModulePass for Reshape {
     type Summary = Vec<(Op, Vec<(Op, Op)>)>;
 
     fn summarize(&self, module: &Module) -> Self::Summary {
-        module.map_functions(|function| function.walk().filter_map(|op| Some((op, function.resolve_callee(op)?))).collect())
+        module.map_functions(|function| {
+            function.walk().filter_map(|op| Some((op, function.resolve_callee(op)?))).collect()
+        })
     }
 
     fn finish(&self, module: &mut Module, summary: &Self::Summary) {
@@ -21,8 +23,14 @@ impl ModulePass for Reshape {
             let copy = module.clone_op(*caller, Place::After(*caller));
             module.set_property(copy, "sym_name", Attr::string(name));
         }
-        let (ty, end) = (module.parse_type("i8").unwrap(), Place::End(module.body_block(module.root()).unwrap()));
-        let new = module.build("func.func").property("sym_name", Attr::string("new")).property("function_type", Type::function(&[ty], &[ty])).regions(1).at(end);
+        let (ty, end) =
+            (module.parse_type("i8").unwrap(), Place::End(module.body_block(module.root()).unwrap()));
+        let new = module
+            .build("func.func")
+            .property("sym_name", Attr::string("new"))
+            .property("function_type", Type::function(&[ty], &[ty]))
+            .regions(1)
+            .at(end);
         let region = module.regions(new)[0];
         let entry = module.append_block(region, &[ty]);
         let (x, one) = (module.arguments(entry)[0], module.build_integer(ty, 1, Place::End(entry)));
@@ -33,9 +41,11 @@ impl ModulePass for Reshape {
 
 fn inline(module: &mut Module, caller: Op, call: Op, callee: Op) {
     let body = module.function(callee).unwrap();
-    let (ops, parameters): (Vec<Op>, _) = (body.ops(body.body_block(body.root()).unwrap()).collect(), body.parameters().to_vec());
+    let (ops, parameters): (Vec<Op>, _) =
+        (body.ops(body.body_block(body.root()).unwrap()).collect(), body.parameters().to_vec());
     module.edit_function(caller, |function| {
-        let mapping: Vec<_> = parameters.into_iter().zip(function.call_arguments(call).iter().copied()).collect();
+        let mapping: Vec<_> =
+            parameters.into_iter().zip(function.call_arguments(call).iter().copied()).collect();
         let exit = *function.clone_ops_from(callee, &ops, &mapping, Place::Before(call)).last().unwrap();
         let results = function.operands(exit).to_vec();
         function.replace_op(call, &results);

@@ -43,7 +43,10 @@ struct ShowOptions {
 impl Pass for ShowOptions {
     fn run(&self, function: &mut Function) {
         let Self { flag, small_count, ratio, label, mood, offset } = self;
-        function.warning(function.root(), format_args!("{flag} {small_count} {ratio} {label} {mood:?} {offset:?}"));
+        function.warning(
+            function.root(),
+            format_args!("{flag} {small_count} {ratio} {label} {mood:?} {offset:?}"),
+        );
     }
 
     fn check(&self) -> Result<(), String> {

@@ -101,7 +101,10 @@ unsafe extern "C" fn with_entry(dictionary: u32, name: Text, value: u32) -> u32 
         // SAFETY: the ABI has the plugin pass a text that is as long as it says.
         let (dictionary, name) = (checks::dictionary(dictionary)?, Name::new(unsafe { bytes(name) }?));
         let value = (value != NONE).then(|| checks::attribute(value)).transpose()?;
-        checks::ensure(value.is_none_or(|value| value.node().depth() <= abi::NESTING_LIMIT), "it nests too deeply")?;
+        checks::ensure(
+            value.is_none_or(|value| value.node().depth() <= abi::NESTING_LIMIT),
+            "it nests too deeply",
+        )?;
         Ok(value.map_or_else(|| dictionary.without(name), |value| dictionary.with(name, value)).id())
     };
     changed().unwrap_or(NONE)

@@ -1,0 +1,6 @@
+// run: --passes '' --verify-diagnostics
+
+// expected-warning @below {{never said}}
+func.func @f() -> i32 {
+  return
+}
