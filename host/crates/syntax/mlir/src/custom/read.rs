@@ -186,6 +186,15 @@ fn optional<'a>(parser: &mut Parser<'a>, draft: &mut Draft<'_, 'a>, group: &Opti
             parser.at("(")
         }
         Some(Directive::Operands(_)) => parser.at("%"),
+        Some(&Directive::Regions(which)) if *arity(&operation.regions, which) == Arity::One => {
+            // Here `{}` is a region without blocks, like none at all.
+            let position = parser.position();
+            let is_empty = parser.eat("{") && parser.eat("}");
+            if !is_empty {
+                parser.seek(position);
+            }
+            !is_empty && parser.at("{")
+        }
         Some(Directive::Regions(_)) => parser.at("{"),
         Some(Directive::Successors(_)) => parser.at("^"),
         Some(Directive::Types { of, .. }) => {

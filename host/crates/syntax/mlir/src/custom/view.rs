@@ -187,6 +187,17 @@ impl<'a> View<'a> {
             && !printer.shows(body.origin(last))
     }
 
+    /// Whether the region has a block, but would be printed as `{}`.
+    pub fn looks_empty(&self, printer: &Printer, region: Region) -> bool {
+        let body = self.body;
+        let is_blank = |block| {
+            let is_alone = body.first_op(block) == body.last_op(block);
+            body.arguments(block).is_empty()
+                && (body.first_op(block).is_none() || is_alone && self.is_implicit(printer, block))
+        };
+        body.has(self.op, Traits::SINGLE_BLOCK) && body.entry(region).is_some_and(is_blank)
+    }
+
     /// Prints a region as [`Draft::region`](super::Draft::region) reads it. `style` says what is shown in any
     /// case; more is shown if reading would not bring it back.
     pub fn region(&self, printer: &mut Printer, region: Region, style: RegionStyle) -> Printed {

@@ -163,6 +163,11 @@ fn elements(printer: &mut Printer, view: &View, elements: &[Element]) -> Printed
                 };
                 fits(group.holds_only_anchor || !is_any_present(view, skipped))?;
                 if !taken.is_empty() {
+                    if let Some(&Element { directive: Directive::Regions(which), .. }) =
+                        group.opened().first()
+                    {
+                        fits(!view.regions(which).iter().any(|&region| view.looks_empty(printer, region)))?;
+                    }
                     self::elements(printer, view, taken)?;
                 }
             }
