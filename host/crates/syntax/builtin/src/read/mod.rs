@@ -5,6 +5,7 @@ mod aliases;
 mod attributes;
 mod dense;
 mod location;
+mod memo;
 mod numbers;
 mod opaque;
 mod strings;
@@ -15,14 +16,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use dynpass_model::node::Node;
-use dynpass_model::{NESTING_LIMIT, Name, Type};
+use dynpass_model::{NESTING_LIMIT, Name};
 use rustc_hash::FxHashMap;
 
 pub use self::affine::AffineLeaf;
 use self::aliases::{Definition, Findings};
 pub use self::attributes::Entries;
 pub use self::strings::decode_hex;
-use crate::{Result, SyntaxError};
+use crate::{Result, Spelling, SyntaxError};
 
 /// The levels below the innermost nesting that a leaf takes, such as the type of a number.
 const LEAF_DEPTH: u32 = 4;
@@ -39,8 +40,8 @@ pub struct Reader<'a> {
     /// The size of the text that the aliases used so far stand for.
     expansion: u64,
     findings: Arc<Findings>,
-    /// Types by their text, since a file spells few of them many times.
-    types: FxHashMap<&'a [u8], Type>,
+    /// Types and dialect attributes by their text, since a file spells few of them many times.
+    known: FxHashMap<Spelling<'a>, u32>,
 }
 
 impl<'a> Reader<'a> {
@@ -53,7 +54,7 @@ impl<'a> Reader<'a> {
             aliases: Arc::default(),
             expansion: 0,
             findings: Arc::default(),
-            types: FxHashMap::default(),
+            known: FxHashMap::default(),
         };
         reader.move_to(range.start);
         reader
@@ -65,7 +66,7 @@ impl<'a> Reader<'a> {
         Self {
             aliases: self.aliases.clone(),
             findings: self.findings.clone(),
-            types: FxHashMap::default(),
+            known: FxHashMap::default(),
             ..*self
         }
     }

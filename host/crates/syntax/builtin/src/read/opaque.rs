@@ -136,12 +136,21 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn dialect_attribute(&mut self, ty: Option<Type>) -> Result<Attr> {
-        match self.extended()? {
-            Extended::Alias(value) => Ok(value),
-            Extended::Text(text, aliases) => {
-                let ty = self.trailing_type(ty)?.filter(|ty| ty.kind() != TypeKind::None);
-                Ok(Attr::new(AttrKind::Opaque { text: &text, ty, aliases: &aliases }))
-            }
-        }
+        let name = &self.source[self.offset..self.name_end(self.offset)];
+        let is_alias = !name.contains(&b'.') && self.byte(self.offset + name.len()) != b'<';
+        let attr = Attr::from_id(self.remembered(|reader| {
+            Ok(match reader.extended()? {
+                Extended::Alias(value) => value.id(),
+                Extended::Text(text, aliases) => {
+                    Attr::new(AttrKind::Opaque { text: &text, ty: None, aliases: &aliases }).id()
+                }
+            })
+        })?);
+        let ty =
+            if is_alias { None } else { self.trailing_type(ty)?.filter(|ty| ty.kind() != TypeKind::None) };
+        Ok(match ty.map(|_| attr.kind()) {
+            Some(AttrKind::Opaque { text, aliases, .. }) => Attr::new(AttrKind::Opaque { text, ty, aliases }),
+            _ => attr,
+        })
     }
 }

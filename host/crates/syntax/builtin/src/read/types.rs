@@ -7,7 +7,6 @@ use super::{Reader, fail_at};
 use crate::Result;
 
 const WIDTH_LIMIT: u32 = (1 << 24) - 1;
-const LONGEST_REMEMBERED: usize = 128;
 
 type Shape = SmallVec<[i64; 6]>;
 type Types = SmallVec<[Type; 6]>;
@@ -46,7 +45,7 @@ fn layout_rank(layout: Attr) -> Option<usize> {
     }
 }
 
-impl<'a> Reader<'a> {
+impl Reader<'_> {
     /// Whether a type comes next.
     pub fn at_type(&self) -> bool {
         match self.peek_word() {
@@ -59,43 +58,10 @@ impl<'a> Reader<'a> {
     /// Reads a type.
     #[inline]
     pub fn ty(&mut self) -> Result<Type> {
-        let Some(text) = self.plain_type_text() else { return self.nested(Self::spelt_type) };
-        let end = self.offset + text.len();
-        if let Some(&ty) = self.types.get(text) {
-            self.move_to(end);
-            return Ok(ty);
+        if self.peek() == b'#' {
+            return self.missing("expected non-function type");
         }
-        let ty = self.nested(Self::spelt_type)?;
-        let after = self.offset;
-        self.move_to(end);
-        if std::mem::replace(&mut self.offset, after) == after {
-            self.types.insert(text, ty);
-        }
-        Ok(ty)
-    }
-
-    /// The likely text of the next type, if it is short and means the same anywhere in the file.
-    #[inline]
-    fn plain_type_text(&self) -> Option<&'a [u8]> {
-        let (word, rest) = (self.peek_word(), self.rest());
-        if word.is_empty() || self.depth > 16 {
-            return None;
-        }
-        if rest.get(word.len()) != Some(&b'<') {
-            return Some(word);
-        }
-        let mut open = 0;
-        for (index, &byte) in rest.iter().enumerate().take(LONGEST_REMEMBERED).skip(word.len()) {
-            match byte {
-                b'<' => open += 1,
-                b'>' if rest[index - 1] == b'-' => {}
-                b'>' if open == 1 => return Some(&rest[..=index]),
-                b'>' => open -= 1,
-                b'#' | b'!' | b'/' | b'"' => break,
-                _ => {}
-            }
-        }
-        None
+        self.remembered(|reader| reader.nested(Self::spelt_type).map(Type::id)).map(Type::from_id)
     }
 
     fn spelt_type(&mut self) -> Result<Type> {

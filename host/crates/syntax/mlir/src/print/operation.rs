@@ -1,6 +1,6 @@
 //! One operation: its results, its name, and the generic form.
 
-use dynpass_builtin::{Role, Writer};
+use dynpass_builtin::{Role, Spelling, Writer};
 use dynpass_ir::{BodyBuf, Dictionary, NewOp, Op, Traits};
 
 use super::printer::Gap;
@@ -75,8 +75,11 @@ impl Printer<'_> {
             return false;
         }
         let (mark, gaps, name) = (self.mark(), self.gaps.len(), definition.name());
-        let short = name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
-        self.write(short.filter(|short| !short.contains('.')).unwrap_or(name));
+        let prefix = self.default_dialect.as_bytes();
+        let is_implied = name.as_bytes().get(prefix.len()) == Some(&b'.')
+            && Spelling(&name.as_bytes()[..prefix.len()]) == Spelling(prefix)
+            && !name[prefix.len() + 1..].contains('.');
+        self.write(if is_implied { &name[prefix.len() + 1..] } else { name });
         let fits = custom::print(self, op);
         if !fits {
             self.undo(mark, gaps);

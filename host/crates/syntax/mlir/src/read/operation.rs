@@ -1,6 +1,6 @@
 //! One operation: its results, its name, and the generic form.
 
-use dynpass_builtin::{Entries, Result, SyntaxError, attribute_text};
+use dynpass_builtin::{Entries, Result, Spelling, SyntaxError, attribute_text};
 use dynpass_ir::{Block, Dictionary, NewOp, Op, OpDefinition, Origin, Region, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -47,7 +47,7 @@ struct Kind {
 /// Answers that a parser needs again and again.
 #[derive(Default)]
 pub(super) struct Memo<'a> {
-    custom: FxHashMap<&'a [u8], Kind>,
+    custom: FxHashMap<Spelling<'a>, Kind>,
     generic: FxHashMap<Box<[u8]>, &'static OpDefinition>,
     normal: FxHashMap<(&'static dynpass_ir::Description, Dictionary, Dictionary), (Dictionary, Dictionary)>,
 }
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
         let Some(word) = self.optional_word() else {
             return self.missing("expected operation name in quotes");
         };
-        match self.memo.custom.get(word) {
+        match self.memo.custom.get(&Spelling(word)) {
             Some(&kind) if kind.implied.is_none_or(|prefix| prefix == self.surroundings.default_dialect) => {
                 Ok(kind)
             }
@@ -202,7 +202,7 @@ impl<'a> Parser<'a> {
         let problem = match self.dialects().find(&name) {
             Some(definition) if has_syntax(definition) => {
                 let kind = Kind { definition, implied, default_dialect: default_dialect(definition) };
-                self.memo.custom.insert(word, kind);
+                self.memo.custom.insert(Spelling(word), kind);
                 return Ok(kind);
             }
             Some(_) => "has no custom assembly form".to_owned(),

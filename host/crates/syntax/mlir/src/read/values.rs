@@ -2,9 +2,8 @@
 
 use std::collections::hash_map::Entry;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 
-use dynpass_builtin::{Reader, Result, SyntaxError, type_text};
+use dynpass_builtin::{Reader, Result, Spelling, SyntaxError, type_text};
 use dynpass_ir::{AffineExpr, AffineMap, Attr, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -50,41 +49,6 @@ impl fmt::Display for Operand<'_> {
     }
 }
 
-/// A name as a key. Most fit in a word, which is faster to hash and compare than bytes.
-#[derive(Clone, Copy, Eq)]
-struct Key<'a> {
-    head: u64,
-    tail: &'a [u8],
-}
-
-impl<'a> Key<'a> {
-    #[inline]
-    fn of(name: &'a [u8]) -> Self {
-        let (head, tail) = name.split_at(name.len().min(9));
-        // The ninth byte shifts the sigil out.
-        Self { head: head.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), tail }
-    }
-}
-
-impl PartialEq for Key<'_> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.head == other.head
-            && self.tail.len() == other.tail.len()
-            && (self.tail.is_empty() || self.tail == other.tail)
-    }
-}
-
-impl Hash for Key<'_> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.head ^ self.head >> 29);
-        if !self.tail.is_empty() {
-            state.write(self.tail);
-        }
-    }
-}
-
 /// The values that one name stands for.
 #[derive(Clone, Copy)]
 struct Pack {
@@ -98,10 +62,10 @@ struct Pack {
 /// The names of one body. Closing a scope removes nothing: it only makes its names stale.
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    packs: FxHashMap<Key<'a>, Pack>,
+    packs: FxHashMap<Spelling<'a>, Pack>,
     values: Vec<Value>,
     /// Values that were used before their definition, and where.
-    forward: FxHashMap<(Key<'a>, u32), (Value, u32)>,
+    forward: FxHashMap<(Spelling<'a>, u32), (Value, u32)>,
     current: u32,
     /// Whether each scope after the outermost has been closed.
     closed: Vec<bool>,
@@ -130,13 +94,13 @@ impl<'a> Scopes<'a> {
     }
 
     #[inline]
-    fn find(&self, key: Key<'a>) -> Option<&Pack> {
+    fn find(&self, key: Spelling<'a>) -> Option<&Pack> {
         self.packs.get(&key).filter(|pack| is_open(&self.closed, pack))
     }
 
     /// Where this name is defined, if it is in scope.
     pub fn definition(&self, name: &'a [u8]) -> Option<u32> {
-        self.find(Key::of(name)).map(|pack| pack.position)
+        self.find(Spelling(name)).map(|pack| pack.position)
     }
 
     pub fn check_defined(&self) -> Result<()> {
@@ -220,7 +184,7 @@ impl<'a> Parser<'a> {
     /// The value that a use stands for, which must have this type.
     #[inline]
     pub fn resolve(&mut self, operand: Operand<'a>, ty: Type) -> Result<Value> {
-        let (key, scopes, body) = (Key::of(operand.name), &mut self.draft.scopes, &mut self.draft.body);
+        let (key, scopes, body) = (Spelling(operand.name), &mut self.draft.scopes, &mut self.draft.body);
         let (value, earlier) = match scopes.find(key) {
             Some(pack) if operand.number < pack.count => {
                 (scopes.values[(pack.first + operand.number) as usize], pack.position)
@@ -246,7 +210,7 @@ impl<'a> Parser<'a> {
         types: &[Type],
         values: &mut SmallVec<[Value; 4]>,
     ) -> Result<()> {
-        let (key, scopes, body) = (Key::of(name.name), &mut self.draft.scopes, &mut self.draft.body);
+        let (key, scopes, body) = (Spelling(name.name), &mut self.draft.scopes, &mut self.draft.body);
         let (first, count) = (scopes.values.len() as u32, types.len() as u32);
         match scopes.packs.entry(key) {
             Entry::Occupied(earlier) if is_open(&scopes.closed, earlier.get()) => {
