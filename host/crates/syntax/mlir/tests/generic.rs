@@ -180,6 +180,8 @@ fn limits_are_named() {
             assert_eq!(reprint(source), "error: nesting exceeds the limit of 2000 levels");
         }
         assert!(reprint(chain(100, "[$, $]")).contains("exceeds the expansion limit"));
+        let repeated = chain(18, "[$, $]") + &"\"x.a\"() {a = #a18} : () -> ()\n".repeat(100);
+        assert!(reprint(repeated).contains("the use of aliases exceeds the expansion limit"));
         let shared = chain(100, "#x.a<[$], [$]>") + "\"x.a\"() {a = #a100} : () -> ()";
         assert_eq!(reprint(shared).lines().count(), 104);
     });

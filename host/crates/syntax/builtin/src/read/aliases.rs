@@ -1,6 +1,6 @@
 //! Definitions of aliases, and what else is known about the file as a whole.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dynpass_model::Attr;
@@ -12,6 +12,9 @@ use crate::Result;
 /// An alias may stand for this much text, and for a multiple of the file's own size beyond it.
 const EXPANSION_LIMIT: u64 = 1 << 24;
 const EXPANSION_FACTOR: u64 = 16;
+/// All uses of large aliases in operations may stand for this many times as much.
+const USES_FACTOR: u64 = 16;
+const LARGE: u64 = 1 << 12;
 
 #[derive(Clone, Copy)]
 pub(super) struct Definition {
@@ -26,6 +29,8 @@ pub(super) struct Definition {
 #[derive(Default)]
 pub(super) struct Findings {
     distinct: Mutex<FxHashMap<u64, Attr>>,
+    /// The size of the text that operations have named through large aliases.
+    expansion: AtomicU64,
     pub hidden_references: AtomicBool,
 }
 
@@ -55,10 +60,10 @@ impl Reader<'_> {
         if !self.eat("=") {
             return self.missing(format_args!("expected '=' in {noun} alias definition"));
         }
-        self.expansion = 0;
+        self.expansion = Some(0);
         let value = if is_type { self.ty()?.into() } else { self.attribute()? };
-        let size = self.expansion.saturating_add((self.position() - position).into());
-        let limit = EXPANSION_LIMIT + EXPANSION_FACTOR * self.source.len() as u64;
+        let size = self.expansion.take().unwrap_or(0).saturating_add((self.position() - position).into());
+        let limit = self.expansion_limit();
         if size > limit {
             return fail_at(
                 position,
@@ -67,6 +72,10 @@ impl Reader<'_> {
         }
         Arc::make_mut(&mut self.aliases).insert(name, Definition { value, end: self.offset, size });
         Ok(())
+    }
+
+    fn expansion_limit(&self) -> u64 {
+        EXPANSION_LIMIT + EXPANSION_FACTOR * self.source.len() as u64
     }
 
     /// What an alias stands for, wherever it is defined. The name has its sigil.
@@ -91,7 +100,17 @@ impl Reader<'_> {
                 format_args!("undefined symbol alias id '{}'", name[1..].escape_ascii()),
             );
         };
-        self.expansion = self.expansion.saturating_add(definition.size);
+        let limit = USES_FACTOR * self.expansion_limit();
+        if let Some(expansion) = &mut self.expansion {
+            *expansion = expansion.saturating_add(definition.size);
+        } else if definition.size > LARGE
+            && self.findings.expansion.fetch_add(definition.size, Ordering::Relaxed) > limit
+        {
+            return fail_at(
+                position,
+                format_args!("the use of aliases exceeds the expansion limit of {limit} bytes"),
+            );
+        }
         self.check_depth(definition.value.node())?;
         Ok(definition.value)
     }

@@ -174,14 +174,14 @@ impl Elements {
                 let ty = type_text(ty);
                 return fail_at(
                     self.start,
-                    format_args!("parsed zero elements, but type ({ty}) expected at least 1"),
+                    format_args!("parsed zero elements, but type ('{ty}') expected at least 1"),
                 );
             }
             Spelling::Raw if !self.unpack(count) => {
                 let ty = type_text(ty);
                 return fail_at(
                     self.start,
-                    format_args!("elements hex data size is invalid for provided type: {ty}"),
+                    format_args!("elements hex data size is invalid for provided type: '{ty}'"),
                 );
             }
             _ => {}
@@ -214,7 +214,7 @@ impl Reader<'_> {
             None => {
                 return fail_at(
                     position,
-                    format_args!("expected integer or float type, got: {}", type_text(element)),
+                    format_args!("expected integer or float type, got: '{}'", type_text(element)),
                 );
             }
         }
@@ -233,7 +233,7 @@ impl Reader<'_> {
     /// Reads `[1, 2]` as an `array<...>` of this type, which must be an integer or a float.
     pub fn bracketed_array(&mut self, element: Type) -> Result<Attr> {
         if element.bit_width().is_none() {
-            return self.fail(format_args!("expected integer or float type, got: {}", type_text(element)));
+            return self.fail(format_args!("expected integer or float type, got: '{}'", type_text(element)));
         }
         let mut elements = Elements::new(element, self.position());
         self.list("[]", "", |reader| elements.scalar(reader, element))?;

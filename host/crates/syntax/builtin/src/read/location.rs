@@ -7,6 +7,9 @@ use smallvec::{SmallVec, smallvec};
 use super::{Reader, fail_at};
 use crate::Result;
 
+/// A longer fusion stays whole, since a chain of aliases could otherwise take quadratic memory.
+const LONGEST_FLATTENED: usize = 256;
+
 fn intern(location: Location) -> Attr {
     Attr::new(AttrKind::Location(location))
 }
@@ -16,7 +19,11 @@ fn fuse(metadata: Option<Attr>, written: &[Attr]) -> Attr {
     let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
     for member in written {
         let parts = match member.kind() {
-            AttrKind::Location(Location::Fused { metadata: inner, members }) if inner == metadata => members,
+            AttrKind::Location(Location::Fused { metadata: inner, members })
+                if inner == metadata && members.len() <= LONGEST_FLATTENED =>
+            {
+                members
+            }
             AttrKind::Location(Location::Unknown) => &[],
             _ => std::slice::from_ref(member),
         };

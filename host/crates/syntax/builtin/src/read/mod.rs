@@ -37,8 +37,8 @@ pub struct Reader<'a> {
     offset: usize,
     depth: u32,
     aliases: Arc<FxHashMap<&'a [u8], Definition>>,
-    /// The size of the text that the aliases used so far stand for.
-    expansion: u64,
+    /// Inside the definition of an alias, the size of the text that the aliases used in it stand for.
+    expansion: Option<u64>,
     findings: Arc<Findings>,
     /// Types and dialect attributes by their text, since a file spells few of them many times.
     known: FxHashMap<Spelling<'a>, u32>,
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
             offset: 0,
             depth: 0,
             aliases: Arc::default(),
-            expansion: 0,
+            expansion: None,
             findings: Arc::default(),
             known: FxHashMap::default(),
         };

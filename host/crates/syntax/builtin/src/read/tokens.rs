@@ -271,7 +271,7 @@ impl<'a> Reader<'a> {
     /// Fails just after the last token, where something is missing.
     #[cold]
     pub fn missing<T>(&self, message: impl Display) -> Result<T> {
-        if !self.at_end() && !self.peek().is_ascii_graphic() {
+        if !self.at_end() && (!self.peek().is_ascii_graphic() || b"$&';\\`~".contains(&self.peek())) {
             return self.fail("unexpected character");
         }
         let mut before = &self.source[..self.offset];

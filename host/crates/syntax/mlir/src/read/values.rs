@@ -13,6 +13,9 @@ use super::Parser;
 /// A table that has grown beyond this is dropped rather than cleared, which takes as long as it is large.
 const LARGEST_REUSED: usize = 1 << 12;
 
+/// Up to this many operands, a search finds one faster than a table does.
+const FEW_OPERANDS: usize = 16;
+
 /// A use of a value, before its type is known.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operand<'a> {
@@ -121,6 +124,8 @@ pub(crate) struct AffineOperands<'a> {
     pub dimensions: SmallVec<[Operand<'a>; 4]>,
     /// The symbols, likewise.
     pub symbols: SmallVec<[Operand<'a>; 4]>,
+    /// What those beyond the first few stand for.
+    others: FxHashMap<(&'a [u8], u32), AffineExpr>,
 }
 
 impl<'a> AffineOperands<'a> {
@@ -136,21 +141,23 @@ impl<'a> AffineOperands<'a> {
         if is_symbol {
             reader.expect_in(")", " at end of SSA symbol")?;
         }
+        let key = (operand.name, operand.number);
         let place = |list: &[Operand]| {
-            list.iter().position(|known| (known.name, known.number) == (operand.name, operand.number))
+            let mut few = list.iter().take(FEW_OPERANDS);
+            few.position(|known| (Spelling(known.name), known.number) == (Spelling(key.0), key.1))
+                .map(|place| place as u32)
         };
-        Ok(Some(match (place(&self.dimensions), place(&self.symbols)) {
-            (Some(position), _) => AffineExpr::dimension(position as u32),
-            (_, Some(position)) => AffineExpr::symbol(position as u32),
-            _ if is_symbol => {
-                self.symbols.push(operand);
-                AffineExpr::symbol(self.symbols.len() as u32 - 1)
-            }
-            _ => {
-                self.dimensions.push(operand);
-                AffineExpr::dimension(self.dimensions.len() as u32 - 1)
-            }
-        }))
+        let known = place(&self.dimensions)
+            .map(AffineExpr::dimension)
+            .or_else(|| place(&self.symbols).map(AffineExpr::symbol));
+        Ok(Some(known.or_else(|| self.others.get(&key).copied()).unwrap_or_else(|| {
+            let list = if is_symbol { &mut self.symbols } else { &mut self.dimensions };
+            let meaning =
+                if is_symbol { AffineExpr::symbol } else { AffineExpr::dimension }(list.len() as u32);
+            list.push(operand);
+            self.others.extend((list.len() > FEW_OPERANDS).then_some((key, meaning)));
+            meaning
+        })))
     }
 
     /// The map from these operands to `results`.
