@@ -2,6 +2,7 @@
 //! it names.
 
 mod affine;
+mod affine_operands;
 mod arith;
 mod control;
 mod declared;
@@ -42,6 +43,7 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("affine-for", wide(affine::for_loop)),
     ("affine-if", wide(affine::condition)),
     ("affine-map", local(affine::map)),
+    ("affine-operands", wide(affine_operands::check)),
     ("affine-parallel", wide(affine::parallel)),
     ("allocation", local(memory::allocation)),
     ("basis", local(affine::basis)),

@@ -1,4 +1,4 @@
-//! Custom syntax, and the verifier that dialect files give. `UPDATE_EXPECTED=1` rewrites the `.out` files, which
+//! Custom syntax, and the verifier that dialect files give. `DYNPASS_BLESS=1` rewrites the `.out` files, which
 //! are what `mlir-opt` prints wherever that loses nothing.
 
 use std::fs;
@@ -63,7 +63,7 @@ fn generic(module: &Module) -> String {
 fn samples_print_as_expected_from_either_form() {
     for name in SAMPLES {
         let module = valid(&sample(name)).unwrap_or_else(|error| panic!("{name}: {error}"));
-        if std::env::var_os("UPDATE_EXPECTED").is_some() {
+        if std::env::var_os("DYNPASS_BLESS").is_some() {
             fs::write(path(name, "out"), custom(&module)).unwrap();
         }
         let expected = fs::read_to_string(path(name, "out")).unwrap();
@@ -173,7 +173,7 @@ fn faults_are_refused_at_their_place() {
     {
         actual += &format!("{line}\n  {}\n", refusal(line));
     }
-    if std::env::var_os("UPDATE_EXPECTED").is_some() {
+    if std::env::var_os("DYNPASS_BLESS").is_some() {
         fs::write(path("faults", "txt"), &actual).unwrap();
     }
     assert_eq!(actual, fs::read_to_string(path("faults", "txt")).unwrap());
