@@ -1,6 +1,7 @@
 //! Attributes of functions, calls and parameters, and calling conventions.
 
 use dynpass_ir::{Attr, Dictionary, Name, name};
+use smallvec::SmallVec;
 
 use super::lexer::Kind;
 use super::parser::{Entries, Parsed, Parser, fail};
@@ -18,7 +19,7 @@ pub(super) fn set_argument_attributes(properties: &mut Entries, dictionaries: &[
 impl Parser<'_> {
     /// Any number of attributes, and of references to groups of them.
     pub fn attributes(&mut self) -> Parsed<Dictionary> {
-        let (mut entries, mut first_group) = (Entries::default(), Dictionary::EMPTY);
+        let (mut entries, mut groups) = (Entries::default(), SmallVec::<[Dictionary; 2]>::new());
         loop {
             match self.token.kind {
                 Kind::Word if let Some((_, shape)) = keywords::attribute(self.text()) => {
@@ -35,17 +36,12 @@ impl Parser<'_> {
                     // As in LLVM, a group that is never defined is empty.
                     let group =
                         decimal(&self.text()[1..]).and_then(|number| self.context.groups.get(&number));
-                    let group = group.copied().unwrap_or_default();
-                    if first_group.is_empty() {
-                        first_group = group;
-                    } else {
-                        entries.extend(group);
-                    }
+                    groups.extend(group.copied());
                     self.bump();
                 }
-                _ if entries.is_empty() => return Ok(first_group),
+                _ if entries.is_empty() && groups.len() < 2 => return Ok(groups.pop().unwrap_or_default()),
                 _ => {
-                    entries.extend(first_group);
+                    groups.into_iter().for_each(|group| entries.extend(group));
                     return Ok(entries.finish());
                 }
             }

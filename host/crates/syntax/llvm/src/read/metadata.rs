@@ -16,6 +16,21 @@ pub(super) type Mentioned<'v> = Option<&'v mut Vec<Value>>;
 /// The finished pieces of a node with named fields. The text since then is in the parser's `node_text`.
 type Pieces = SmallVec<[Attr; 4]>;
 
+/// What stands between a pair of brackets in such a node.
+#[derive(Clone, Copy)]
+struct Fields {
+    brackets: [u8; 2],
+    are_named: bool,
+}
+
+impl Fields {
+    const LIST: Self = Self { brackets: *b"{}", are_named: false };
+
+    fn of(kind: &str) -> Self {
+        Self { brackets: *b"()", are_named: !matches!(kind, "DIExpression" | "DIArgList") }
+    }
+}
+
 impl Parser<'_> {
     /// The number in `!7`, which the file must define.
     pub fn node_number(&mut self) -> Parsed<i64> {
@@ -97,7 +112,7 @@ impl Parser<'_> {
     fn specialized_node(&mut self, mentioned: Mentioned) -> Parsed<Attr> {
         let (kind, mut pieces) = (self.node_kind()?, Pieces::new());
         self.node_text.clear();
-        self.node_fields(b')', &mut pieces, mentioned.filter(|_| kind == "DIArgList"))?;
+        self.node_fields(Fields::of(kind), &mut pieces, mentioned.filter(|_| kind == "DIArgList"))?;
         self.end_piece(&mut pieces);
         Ok(Attr::tagged(kind, &pieces))
     }
@@ -116,28 +131,32 @@ impl Parser<'_> {
         self.bump();
     }
 
-    fn node_fields(&mut self, close: u8, pieces: &mut Pieces, mut mentioned: Mentioned) -> Parsed<()> {
+    fn node_fields(&mut self, fields: Fields, pieces: &mut Pieces, mut mentioned: Mentioned) -> Parsed<()> {
         let mut is_first = true;
-        self.list(close, |parser| {
+        self.list(fields.brackets[1], |parser| {
             if !std::mem::take(&mut is_first) {
                 parser.node_text.extend_from_slice(b", ");
             }
             let is_list = parser.text() == b"operands:";
-            if parser.at(Kind::Label) {
+            if fields.are_named {
+                if !parser.at(Kind::Label) {
+                    return parser.expected("a field's name and a colon");
+                }
                 parser.copy_token();
                 parser.node_text.push(b' ');
             }
             if is_list {
                 parser.mark(b'{')?;
-                return parser.enclosed_fields(*b"{}", pieces);
+                return parser.enclosed_fields(Fields::LIST, pieces);
             }
             parser.field_value(pieces, mentioned.as_deref_mut())
         })
     }
 
-    fn enclosed_fields(&mut self, [open, close]: [u8; 2], pieces: &mut Pieces) -> Parsed<()> {
+    fn enclosed_fields(&mut self, fields: Fields, pieces: &mut Pieces) -> Parsed<()> {
+        let [open, close] = fields.brackets;
         self.node_text.push(open);
-        self.nested(|parser| parser.node_fields(close, pieces, None))?;
+        self.nested(|parser| parser.node_fields(fields, pieces, None))?;
         self.node_text.push(close);
         Ok(())
     }
@@ -151,12 +170,16 @@ impl Parser<'_> {
             }
             Kind::MetadataName => {
                 self.node_text.extend_from_slice(text);
-                self.node_kind()?;
-                self.enclosed_fields(*b"()", pieces)
+                let kind = self.node_kind()?;
+                self.enclosed_fields(Fields::of(kind), pieces)
             }
             Kind::Punctuation(b'!') => {
                 self.copy_token();
-                if self.eat_mark(b'{') { self.enclosed_fields(*b"{}", pieces) } else { self.field_words() }
+                if self.eat_mark(b'{') {
+                    self.enclosed_fields(Fields::LIST, pieces)
+                } else {
+                    self.field_words()
+                }
             }
             _ if self.at_type() => {
                 self.end_piece(pieces);

@@ -148,13 +148,9 @@ fn read_groups(
     ranges: &[Range<usize>],
     context: &Context,
 ) -> Parsed<FxHashMap<u64, Dictionary>> {
-    let (mut parser, mut groups) = (Parser::new(context), FxHashMap::<u64, Dictionary>::default());
-    for range in ranges {
-        let (number, attributes) = parser.entity(source, range, Parser::attribute_group)?;
-        let group = groups.entry(number).or_default();
-        *group = Dictionary::new(group.iter().chain(attributes.iter()));
-    }
-    Ok(groups)
+    let mut parser = Parser::new(context);
+    // As in LLVM, the last definition of a group counts.
+    ranges.iter().map(|range| parser.entity(source, range, Parser::attribute_group)).collect()
 }
 
 /// What follows `; ModuleID = ` on the first line.

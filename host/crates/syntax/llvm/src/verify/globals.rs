@@ -1,6 +1,6 @@
 //! The top level, and the headers of functions.
 
-use dynpass_ir::{Body, Diagnostic, Dictionary, Name, Op, TypeKind, name};
+use dynpass_ir::{Attr, Body, Diagnostic, Dictionary, Name, Op, TypeKind, name};
 use rustc_hash::FxHashSet;
 
 use super::{Checker, Verdict, blame, require};
@@ -54,6 +54,7 @@ impl Checker<'_> {
             }
             (Opcode::Alias | Opcode::Ifunc, _) if let Some(value) = value => {
                 linkage(properties, true)?;
+                require!(!self.is_only_declared(value), "must point to a definition");
                 return self.constant(types::pointer(space_of(properties)), value);
             }
             _ if opcode.is_instruction() => return Err("cannot stand outside a function".to_owned()),
@@ -61,6 +62,15 @@ impl Checker<'_> {
         };
         require!(names.insert((opcode, name)), "defines '{name}' a second time");
         Ok(())
+    }
+
+    fn is_only_declared(&self, constant: Attr) -> bool {
+        let module = self.definitions.module;
+        let global = constant.as_symbol().and_then(|path| self.definitions.global(path[0]));
+        global.is_some_and(|(op, properties)| match module.function(op) {
+            Some(body) => body.body_block(body.root()).is_none(),
+            None => properties.get(name!("value")).is_none(),
+        })
     }
 
     fn numbered_nodes(&mut self, properties: Dictionary) -> Verdict {

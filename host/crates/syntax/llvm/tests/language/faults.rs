@@ -28,6 +28,8 @@ fn faults_at_the_top_level_are_located() {
         ("«declare internal void @f()", "linkage"),
         ("«declare void @f() memory(some)", "invalid attribute 'memory'"),
         ("attributes #0 = { «nonsense }", "an attribute"),
+        ("!0 = !DIFile(«\"a\")", "a field's name"),
+        ("«@a = alias i8, ptr @b @b = external global i8", "must point to a definition"),
         ("!0 = !{«!1}", "undefined metadata '!1'"),
         ("!0 = !DIFile(filename: «!1)", "undefined metadata '!1'"),
         ("!0 = !{} «!0 = !{}", "redefinition"),

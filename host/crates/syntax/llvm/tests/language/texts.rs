@@ -48,6 +48,10 @@ fn other_spellings_are_printed_in_the_usual_one() {
             "declare void @f() cold #7 #8 attributes #7 = { nounwind }",
             "@f() #0\n\nattributes #0 = { cold nounwind }",
         ),
+        (
+            "declare void @f() #0 #1 attributes #0 = { hot } attributes #0 = { \"a\"=\"0\" } attributes #1 = { \"a\"=\"1\" }",
+            "#0 = { \"a\"=\"1\" }",
+        ),
         ("%n = type i16 @a = global %n 1 ^0 = flags: 8", "@a = global i16 1"),
         ("define void @f() { call void @llvm.trap() ret void }", "call void @llvm.trap()"),
         (
