@@ -127,6 +127,13 @@ fn errors_have_their_place() {
 }
 
 #[test]
+fn a_function_with_results_stays_at_the_top_level() {
+    let module = read("\"func.func\"() ({}) : () -> i1").unwrap();
+    assert_eq!(module.functions().count(), 0);
+    assert!(text(&module, &GENERIC).contains("%0 = \"func.func\"()"));
+}
+
+#[test]
 fn a_chunk_is_read_alone_with_positions_in_the_file() {
     let source = b"bad\n\"x.a\"() : () -> ()\nbad";
     let module = dynpass_mlir::read(source, 4..23, &*REGISTRY).unwrap();

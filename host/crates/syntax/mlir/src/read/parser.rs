@@ -258,8 +258,8 @@ impl<'a> Parser<'a> {
         self.seek(function.text.start);
         self.surroundings = function.surroundings;
         let root = self.operation()?;
-        if self.position() != function.text.end {
-            return self.fail("unbalanced braces in a function");
+        if self.position() != function.text.end || !self.draft.body.results(root).is_empty() {
+            return self.fail("this function must be read in place");
         }
         self.finish(root)
     }
