@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use dynpass_ir::Dictionary;
+use dynpass_ir::{Attr, AttrKind, Dictionary, Type};
 use smallvec::SmallVec;
 
 use crate::schema::{Arity, Group, Operation, Side};
@@ -18,9 +18,11 @@ impl Operation {
             return share(groups, total, side.noun());
         }
         let key = side.segments_attribute();
-        let sizes = properties.get(key).and_then(|sizes| sizes.as_integer_array());
+        let is_i32 = |sizes: &Attr| matches!(sizes.kind(), AttrKind::DenseArray { element, .. } if element == Type::integer(32));
+        let sizes = properties.get(key).filter(is_i32).and_then(|sizes| sizes.as_integer_array());
         let sizes = sizes.filter(|sizes| sizes.len() == groups.len());
-        let sizes = sizes.ok_or_else(|| format!("requires '{key}', an array of {} sizes", groups.len()))?;
+        let sizes =
+            sizes.ok_or_else(|| format!("requires '{key}', an array<i32> of {} sizes", groups.len()))?;
         let ranges = consecutive(sizes.map(|size| usize::try_from(size).unwrap_or(usize::MAX)));
         if ranges.last().map_or(0, |last| last.end) != total {
             return Err(format!("has {total} {}s, which the sizes in '{key}' do not add up to", side.noun()));
