@@ -2,6 +2,7 @@
 
 mod faults;
 mod files;
+mod memfree;
 mod pipelines;
 mod plugins;
 mod sdk;

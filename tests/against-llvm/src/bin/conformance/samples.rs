@@ -33,7 +33,7 @@ impl Sample {
         let mut words = code_lines(&self.text).flat_map(|line| line.split(|letter| !is_name(letter)));
         self.extension == "mlir"
             && words.any(|word| {
-                ["test.", "transform.test_", "transform.test."].iter().any(|it| word.starts_with(it))
+                ["test.", "test_", "transform.test_", "transform.test."].iter().any(|it| word.starts_with(it))
             })
     }
 }

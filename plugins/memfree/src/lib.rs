@@ -1,0 +1,45 @@
+//! Finds uses after free.
+//!
+//! A use is reported when some path runs from the making of a buffer or a handle, through an operation that
+//! frees it, to the use. What frees is taken from effects, so one analysis serves transform handles, memrefs
+//! and LLVM IR's pointers. Conditions are not evaluated: every path counts.
+
+mod dangling;
+mod frees;
+mod liveness;
+mod paths;
+mod summary;
+
+use dynpass_sdk::{Function, Module, ModulePass, pass, plugin};
+
+use crate::paths::Paths;
+use crate::summary::Summary;
+
+plugin!("memfree");
+
+/// Warns of buffers and transform handles that may be used after they are freed.
+#[pass(top_level, read_only)]
+struct Memfree {
+    /// Makes the warnings errors.
+    deny: bool,
+}
+
+impl ModulePass for Memfree {
+    type Summary = Summary;
+
+    fn summarize(&self, module: &Module) -> Summary {
+        Summary::of(module)
+    }
+
+    fn run(&self, function: &mut Function, summary: &Summary) {
+        let frees = frees::find(function, summary);
+        let findings = if frees.is_empty() { Vec::new() } else { dangling::find(&Paths::of(function), &frees) };
+        for finding in &findings {
+            let (user, message) = (finding.operand.op, format!("operand #{} may be used after free", finding.operand.index));
+            let report = if self.deny { function.error(user, message) } else { function.warning(user, message) };
+            let report = finding.origins.iter().fold(report, |report, &origin| report.note_at(origin, "allocated here"));
+            finding.frees.iter().fold(report, |report, &free| report.note(free, "freed here"));
+        }
+        function.count("uses after free", findings.len());
+    }
+}
