@@ -1,4 +1,5 @@
-//! Builds the standard plugins as shared libraries, for the host to embed.
+//! Builds the standard plugins as shared libraries, for the host to embed, and lists the SDK's files for
+//! `dynpass plugin new`.
 //!
 //! Build dependencies would be simpler, but they are compiled for the machine that builds, not for `--target`.
 
@@ -10,16 +11,7 @@ use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let workspace = Path::new(&var("CARGO_MANIFEST_DIR")?).join("..").canonicalize()?;
-    for input in [
-        "plugins",
-        "sdk/src",
-        "sdk/abi",
-        "sdk/macros",
-        "sdk/model",
-        "sdk/Cargo.toml",
-        "Cargo.toml",
-        "Cargo.lock",
-    ] {
+    for input in ["plugins", "sdk", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", workspace.join(input).display());
     }
     let mut names: Vec<String> = Vec::new();
@@ -30,6 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     names.sort();
 
     let out = PathBuf::from(var("OUT_DIR")?);
+    std::fs::write(out.join("sdk_files.rs"), format!("&[{}]", embed(&workspace, &workspace.join("sdk"))?))?;
     let built = build(&workspace, &out, &names)?;
     let extension = if var("CARGO_CFG_TARGET_VENDOR")? == "apple" { "dylib" } else { "so" };
     let mut list = String::from("&[");
@@ -41,6 +34,24 @@ fn main() -> Result<(), Box<dyn Error>> {
         )?;
     }
     Ok(std::fs::write(out.join("standard_plugins.rs"), list + "]")?)
+}
+
+/// The files in a folder and below it as Rust, each a pair of its path in the workspace and its text.
+fn embed(workspace: &Path, folder: &Path) -> Result<String, Box<dyn Error>> {
+    let mut paths =
+        std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.sort();
+    let mut list = String::new();
+    for path in paths {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            _ if path.is_dir() => list += &embed(workspace, &path)?,
+            Some("rs" | "toml" | "h" | "in") => {
+                write!(list, "({:?}, include_str!({path:?})),", path.strip_prefix(workspace)?)?
+            }
+            _ => {}
+        }
+    }
+    Ok(list)
 }
 
 /// Runs a second cargo, and returns the folder that holds the libraries.

@@ -28,10 +28,12 @@
 //! |---|---|
 //! | Read the IR | [`Body`], to which a [`Function`] dereferences; [`Type`], [`Attr`] |
 //! | Edit it, and report | [`Function`], [`OpBuilder`] |
+//! | Rewrite patterns | [`Function::rewrite`], [`views`] |
 //! | Look at the whole module | [`ModulePass`], [`Module`] |
 //! | Take options | [`macro@pass`], [`Choice`] |
 //! | Ask about control flow, uses, effects and aliasing | [`Cfg`], [`Dominance`], [`analysis`] |
 //! | Reason about loops and subscripts | [`sets`] |
+//! | Test it | [`testing`] |
 
 pub mod analysis;
 mod builder;
@@ -41,7 +43,10 @@ pub mod export;
 mod host;
 mod options;
 mod pass;
+mod rewrite;
 pub mod sets;
+pub mod testing;
+pub mod views;
 
 pub use builder::OpBuilder;
 /// Lets an enum be the type of an option. Its variants are the words, in kebab case.

@@ -34,10 +34,23 @@ fn random_graph(seed: u64) -> Vec<Block> {
         for _ in 0..random.usize(0..4) {
             let (new, [a, b]) = (next.next().unwrap(), [(); 2].map(|()| known[random.usize(..known.len())]));
             let kind = random.usize(..7);
-            steps.push([Step::Allocate(new), Step::Allocate(new), Step::View(new, a), Step::Select(new, [a, b]), Step::Read(a), Step::Read(b), Step::Free(a)][kind].clone());
+            steps.push(
+                [
+                    Step::Allocate(new),
+                    Step::Allocate(new),
+                    Step::View(new, a),
+                    Step::Select(new, [a, b]),
+                    Step::Read(a),
+                    Step::Read(b),
+                    Step::Free(a),
+                ][kind]
+                    .clone(),
+            );
             known.extend((kind < 4).then_some(new));
         }
-        let targets = (0..[0, 1, 2, 2][random.usize(usize::from(index == 0)..4)]).map(|_| (random.usize(1..count), known[random.usize(..known.len())])).collect();
+        let targets = (0..[0, 1, 2, 2][random.usize(usize::from(index == 0)..4)])
+            .map(|_| (random.usize(1..count), known[random.usize(..known.len())]))
+            .collect();
         if index == 0 {
             everywhere = known;
         }
@@ -50,7 +63,11 @@ fn random_graph(seed: u64) -> Vec<Block> {
 fn print(blocks: &[Block], name: u64, lines: &mut Vec<String>) -> Vec<usize> {
     let mut starts = Vec::new();
     for (index, Block { argument, steps, targets }) in blocks.iter().enumerate() {
-        lines.push(if index == 0 { format!("func.func @f{name}(%c: i1, %{argument}: !m) {{") } else { format!("^b{index}(%{argument}: !m):") });
+        lines.push(if index == 0 {
+            format!("func.func @f{name}(%c: i1, %{argument}: !m) {{")
+        } else {
+            format!("^b{index}(%{argument}: !m):")
+        });
         starts.push(lines.len() + 1);
         lines.extend(steps.iter().map(|step| match step {
             Step::Allocate(new) => format!("%{new} = memref.alloc() : !m"),
@@ -59,7 +76,8 @@ fn print(blocks: &[Block], name: u64, lines: &mut Vec<String>) -> Vec<usize> {
             Step::Read(a) => format!("memref.load %{a}[] : !m"),
             Step::Free(a) => format!("memref.dealloc %{a} : !m"),
         }));
-        let jumps: Vec<String> = targets.iter().map(|(target, value)| format!("^b{target}(%{value} : !m)")).collect();
+        let jumps: Vec<String> =
+            targets.iter().map(|(target, value)| format!("^b{target}(%{value} : !m)")).collect();
         lines.push(["return", "cf.br ", "cf.cond_br %c, "][targets.len()].to_owned() + &jumps.join(", "));
     }
     lines.push("}".to_owned());
@@ -78,25 +96,40 @@ impl Heap {
     fn assign(&self, new: usize, source: Option<usize>) -> Self {
         let renamed = self.0.iter().map(|(holders, frees)| {
             let others = holders.iter().copied().filter(|&holder| holder != new);
-            (others.chain(source.filter(|source| holders.contains(source)).map(|_| new)).collect::<BTreeSet<_>>(), frees.clone())
+            (
+                others
+                    .chain(source.filter(|source| holders.contains(source)).map(|_| new))
+                    .collect::<BTreeSet<_>>(),
+                frees.clone(),
+            )
         });
-        Self(renamed.filter(|(holders, _)| !holders.is_empty()).chain(source.is_none().then(|| ([new].into(), [].into()))).collect())
+        Self(
+            renamed
+                .filter(|(holders, _)| !holders.is_empty())
+                .chain(source.is_none().then(|| ([new].into(), [].into())))
+                .collect(),
+        )
     }
 }
 
 fn search(blocks: &[Block], starts: &[usize], findings: &mut BTreeSet<Finding>) {
-    let (mut seen, mut pending) = (HashSet::new(), vec![(0, 0, Heap::default().assign(blocks[0].argument, None))]);
+    let (mut seen, mut pending) =
+        (HashSet::new(), vec![(0, 0, Heap::default().assign(blocks[0].argument, None))]);
     while let Some((block, index, mut heap)) = pending.pop() {
         if !seen.insert((block, index, heap.clone())) {
             continue;
         }
         let line = starts[block] + index;
-        let mut check = |heap: &Heap, operand: usize, value: usize| findings.extend(heap.0[&heap.holders(value)].iter().map(|&free| (line, operand, free)));
+        let mut check = |heap: &Heap, operand: usize, value: usize| {
+            findings.extend(heap.0[&heap.holders(value)].iter().map(|&free| (line, operand, free)))
+        };
         let mut go_on = |heap: Heap| pending.push((block, index + 1, heap));
         match blocks[block].steps.get(index) {
             Some(&Step::Allocate(new)) => go_on(heap.assign(new, None)),
             Some(&Step::View(new, a)) => (check(&heap, 0, a), go_on(heap.assign(new, Some(a)))).1,
-            Some(&Step::Select(new, choices)) => (1..).zip(choices).for_each(|(operand, a)| (check(&heap, operand, a), go_on(heap.assign(new, Some(a)))).1),
+            Some(&Step::Select(new, choices)) => (1..)
+                .zip(choices)
+                .for_each(|(operand, a)| (check(&heap, operand, a), go_on(heap.assign(new, Some(a)))).1),
             Some(&Step::Read(a)) => (check(&heap, 0, a), go_on(heap)).1,
             Some(&Step::Free(a)) => {
                 check(&heap, 0, a);
@@ -104,7 +137,9 @@ fn search(blocks: &[Block], starts: &[usize], findings: &mut BTreeSet<Finding>) 
                 go_on(heap);
             }
             None => {
-                for (&(target, value), operand) in blocks[block].targets.iter().zip(blocks[block].targets.len() / 2..) {
+                for (&(target, value), operand) in
+                    blocks[block].targets.iter().zip(blocks[block].targets.len() / 2..)
+                {
                     check(&heap, operand, value);
                     pending.push((target, 0, heap.assign(blocks[target].argument, Some(value))));
                 }
@@ -121,7 +156,9 @@ fn warnings_equal_those_of_a_search_of_all_paths() {
         search(&blocks, &print(&blocks, seed, &mut lines), &mut expected);
     }
     let (mut reported, mut warning) = (BTreeSet::new(), (0, 0));
-    for message in Sandbox::new().run_with_input("run --passes memfree", lines.join("\n")).exits(0).stderr.lines() {
+    for message in
+        Sandbox::new().run_with_input("run --passes memfree", lines.join("\n")).exits(0).stderr.lines()
+    {
         let line = || message.split(':').nth(1).unwrap().parse().unwrap();
         if let Some((_, rest)) = message.split_once("warning: operand #") {
             warning = (line(), rest[..1].parse().unwrap());

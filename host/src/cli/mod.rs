@@ -26,10 +26,10 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(Box<run::Arguments>),
-    /// List and inspect plugins
+    /// List, inspect, create, vet and install plugins
     #[command(subcommand, after_help = "Example:\n  dynpass plugin info cse")]
     Plugin(plugin::Command),
-    /// List, check and inspect pipelines
+    /// List, check, inspect and lock pipelines
     #[command(subcommand, after_help = "Example:\n  dynpass pipeline show default")]
     Pipeline(pipeline::Command),
     /// List, inspect and import dialects

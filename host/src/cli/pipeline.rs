@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use dynpass_engine::pipeline::{Group, OptionText, PassStep, Repeat, STANDARD, Step};
+use dynpass_engine::pipeline::{Group, Lock, OptionText, PassStep, Repeat, STANDARD, Step};
 use dynpass_engine::plugins::Rank;
-use dynpass_engine::{Catalog, Pipeline, Plan};
+use dynpass_engine::{Catalog, Error, Pipeline, Plan};
 
 use super::console::{self, Outcome};
+use super::output::Destination;
 use super::shared::{PipelineFlags, PluginFlags};
 use super::supervised::Cast;
 
@@ -22,6 +23,15 @@ pub enum Command {
     /// Show the steps as they would run, which file provides each, and why
     #[command(after_help = "Example:\n  dynpass pipeline show default --plugin libmy_cse.so")]
     Show(Subject),
+    /// Write FILE.lock, with the version and the SHA-256 of each plugin, for `run --locked`; none is loaded
+    #[command(after_help = "Example:\n  dynpass pipeline lock pipeline.toml")]
+    Lock {
+        /// The pipeline file
+        #[arg(value_name = "FILE.toml")]
+        file: PathBuf,
+        #[command(flatten)]
+        plugins: PluginFlags,
+    },
 }
 
 #[derive(Args)]
@@ -38,6 +48,7 @@ pub struct Subject {
 pub fn main(command: Command) -> Outcome {
     match command {
         Command::List => list(),
+        Command::Lock { file, plugins } => lock(&file, &plugins.catalog()?),
         Command::Check(subject) => subject.load(|plan, _| {
             let count = plan.pipeline().passes.len();
             console::answer(&format!("ok: {count} pass{}\n", if count == 1 { "" } else { "es" }))
@@ -67,6 +78,20 @@ fn list() -> Outcome {
         Ok(vec![(*name).to_owned(), Pipeline::open(Path::new(name), &catalog)?.description])
     });
     console::answer(&console::table(&rows.collect::<anyhow::Result<Vec<_>>>()?))
+}
+
+fn lock(file: &Path, catalog: &Catalog) -> Outcome {
+    let (pipeline, path) = (Pipeline::open(file, catalog)?, Lock::path_for(file));
+    if pipeline.files.is_empty() || path == file {
+        return Err(Error::usage(format!(
+            "only a file such as pipeline.toml can be locked, not `{}`",
+            file.display()
+        ))
+        .into());
+    }
+    let lock = Lock::of(&pipeline, &Lock::open(&path).unwrap_or_default())?;
+    Destination::new(Some(&path)).write(|out| write!(out, "{lock}"))?;
+    console::answer(&format!("{}\n", path.display()))
 }
 
 fn show(pipeline: &Pipeline, step: &Step, catalog: &Catalog, depth: usize, rows: &mut Vec<Vec<String>>) {

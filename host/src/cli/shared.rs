@@ -23,16 +23,22 @@ pub struct PluginFlags {
 
 impl PluginFlags {
     /// The plugins that these flags and the environment lead to.
-    pub fn catalog(&self) -> Result<Catalog> {
-        let paths = SearchPaths {
+    pub fn discover(&self) -> Result<Catalog> {
+        dynpass::catalog(&SearchPaths {
             files: self.files.clone(),
             directories: self.directories.clone(),
             ..SearchPaths::from_environment()
-        };
-        let catalog = dynpass::catalog(&paths)?;
-        catalog.warnings.iter().for_each(|warning| console::warn(&format!("{warning}; it is ignored")));
-        Ok(catalog)
+        })
     }
+
+    /// The same, with a warning for each file that had to be passed over.
+    pub fn catalog(&self) -> Result<Catalog> {
+        self.discover().inspect(warn_of_unusable_files)
+    }
+}
+
+pub fn warn_of_unusable_files(catalog: &Catalog) {
+    catalog.warnings.iter().for_each(|warning| console::warn(&format!("{warning}; it is ignored")));
 }
 
 /// Which passes to run.

@@ -24,15 +24,21 @@ type Twins = FxHashMap<(Segment, Value), Vec<Value>>;
 
 /// The findings, in the order of the text.
 pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Vec<Finding> {
-    let mut frees: Vec<(Op, Value)> = frees.iter().map(|&(op, value)| (op, paths.base(value))).filter(|&(_, base)| paths.home(base).is_some()).collect();
+    let mut frees: Vec<(Op, Value)> = frees
+        .iter()
+        .map(|&(op, value)| (op, paths.base(value)))
+        .filter(|&(_, base)| paths.home(base).is_some())
+        .collect();
     frees.sort_unstable_by_key(|&(op, base)| (paths.end(op).order, base));
     frees.dedup();
     let reached = paths.reachable_segments();
     frees.retain(|&(op, _)| reached[paths.end(op).segment as usize]);
     let copies = || paths.edges.iter().flat_map(|edge| edge.copies.iter().copied());
-    let sources = Lists::new(paths.function.value_bound(), copies().map(|(source, sink)| (sink.as_u32(), source)));
+    let sources =
+        Lists::new(paths.function.value_bound(), copies().map(|(source, sink)| (sink.as_u32(), source)));
     let mut liveness = Liveness::new(paths);
-    let twins = twins(paths, &mut liveness, &reached, &upstream(&sources, frees.iter().map(|&(_, base)| base)));
+    let twins =
+        twins(paths, &mut liveness, &reached, &upstream(&sources, frees.iter().map(|&(_, base)| base)));
 
     let mut culprits: BTreeMap<(u32, Use), Vec<(Op, Value)>> = BTreeMap::new();
     for &(op, base) in &frees {
@@ -43,9 +49,13 @@ pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Vec<Finding> {
     let finding = |((_, operand), culprits): ((u32, Use), Vec<(Op, Value)>)| {
         let used = paths.base(paths.function.operands(operand.op)[operand.index as usize]);
         let freed = upstream(&sources, culprits.iter().map(|&(_, base)| base));
-        let mut origins: Vec<Value> = upstream(&sources, [used]).into_iter().filter(|origin| freed.contains(origin) && sources.of(origin.as_u32()).is_empty()).collect();
+        let mut origins: Vec<Value> = upstream(&sources, [used])
+            .into_iter()
+            .filter(|origin| freed.contains(origin) && sources.of(origin.as_u32()).is_empty())
+            .collect();
         origins.sort_unstable();
-        let mut frees: Vec<Op> = culprits.into_iter().map(|(op, base)| blamed(paths.function, op, base, operand.op)).collect();
+        let mut frees: Vec<Op> =
+            culprits.into_iter().map(|(op, base)| blamed(paths.function, op, base, operand.op)).collect();
         frees.dedup();
         Finding { operand, origins, frees }
     };
@@ -57,7 +67,9 @@ pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Vec<Finding> {
 fn blamed(body: &Body, free: Op, freed: Value, user: Op) -> Op {
     let region = |op: Op| body.region_of(body.block_of(op)?);
     let around = |op: Op| std::iter::once(op).chain(body.ancestors(op));
-    let is_seen = |&outer: &Op| body.type_of(freed).is_buffer() || around(user).any(|user| region(user) == region(outer));
+    let is_seen = |&outer: &Op| {
+        body.type_of(freed).is_buffer() || around(user).any(|user| region(user) == region(outer))
+    };
     around(free).find(is_seen).unwrap_or(free)
 }
 
@@ -76,14 +88,26 @@ fn upstream(sources: &Lists<Value>, values: impl IntoIterator<Item = Value>) -> 
 fn twins(paths: &Paths, liveness: &mut Liveness, reached: &[bool], may_be_freed: &FxHashSet<Value>) -> Twins {
     let (mut seen, mut twins) = (FxHashSet::default(), Twins::default());
     // A value is its own twin, which yields a pair wherever it is copied.
-    let seeds = paths.edges.iter().filter(|edge| reached[edge.from as usize]).flat_map(|edge| edge.copies.iter().map(move |&(source, _)| (edge, source, source)));
+    let seeds = paths
+        .edges
+        .iter()
+        .filter(|edge| reached[edge.from as usize])
+        .flat_map(|edge| edge.copies.iter().map(move |&(source, _)| (edge, source, source)));
     let mut pending: Vec<_> = seeds.filter(|(_, source, _)| may_be_freed.contains(source)).collect();
     while let Some((edge, first, second)) = pending.pop() {
         let seconds = liveness.across(edge, second);
         for first in liveness.across(edge, first).into_iter().filter(|first| may_be_freed.contains(first)) {
-            for &second in seconds.iter().filter(|&&second| second != first && seen.insert((edge.to, first, second))) {
+            for &second in
+                seconds.iter().filter(|&&second| second != first && seen.insert((edge.to, first, second)))
+            {
                 twins.entry((edge.to, first)).or_default().push(second);
-                pending.extend(paths.leaving.of(edge.to).iter().map(|&next| (&paths.edges[next as usize], first, second)));
+                pending.extend(
+                    paths
+                        .leaving
+                        .of(edge.to)
+                        .iter()
+                        .map(|&next| (&paths.edges[next as usize], first, second)),
+                );
             }
         }
     }
@@ -91,15 +115,27 @@ fn twins(paths: &Paths, liveness: &mut Liveness, reached: &[bool], may_be_freed:
 }
 
 /// The uses that some path reaches, from a free of `base` at this spot, with the freed buffer.
-fn uses_after(paths: &Paths, liveness: &mut Liveness, twins: &Twins, free: Spot, base: Value) -> Vec<(Spot, Use)> {
+fn uses_after(
+    paths: &Paths,
+    liveness: &mut Liveness,
+    twins: &Twins,
+    free: Spot,
+    base: Value,
+) -> Vec<(Spot, Use)> {
     let holders = std::iter::once(&base).chain(twins.get(&(free.segment, base)).into_iter().flatten());
-    let mut pending: Vec<(Spot, Value)> = holders.map(|&holder| (Spot { order: free.order + 1, ..free }, holder)).collect();
+    let mut pending: Vec<(Spot, Value)> =
+        holders.map(|&holder| (Spot { order: free.order + 1, ..free }, holder)).collect();
     let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
     while let Some((from, value)) = pending.pop() {
         let uses = paths.uses(value);
-        found.extend(uses[uses.partition_point(|&(spot, _)| spot < from)..].iter().take_while(|(spot, _)| spot.segment == from.segment));
+        found.extend(
+            uses[uses.partition_point(|&(spot, _)| spot < from)..]
+                .iter()
+                .take_while(|(spot, _)| spot.segment == from.segment),
+        );
         for edge in paths.leaving.of(from.segment).iter().map(|&edge| &paths.edges[edge as usize]) {
-            let holders = liveness.across(edge, value).into_iter().filter(|&holder| seen.insert((edge.to, holder)));
+            let holders =
+                liveness.across(edge, value).into_iter().filter(|&holder| seen.insert((edge.to, holder)));
             pending.extend(holders.map(|holder| (Spot { segment: edge.to, order: 0 }, holder)));
         }
     }

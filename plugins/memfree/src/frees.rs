@@ -15,7 +15,8 @@ pub fn own(function: &Function, op: Op) -> SmallVec<[Value; 2]> {
         return SmallVec::new();
     }
     let effects = function.effects(op).into_iter();
-    let mut freed: SmallVec<[Value; 2]> = effects.filter(|effect| effect.kind == EffectKind::Free).filter_map(|effect| effect.target).collect();
+    let mut freed: SmallVec<[Value; 2]> =
+        effects.filter(|effect| effect.kind == EffectKind::Free).filter_map(|effect| effect.target).collect();
     if function.is_llvm() && calls_deallocator(function, op) {
         freed.extend(function.call_arguments(op).first().copied());
     }
@@ -25,10 +26,18 @@ pub fn own(function: &Function, op: Op) -> SmallVec<[Value; 2]> {
 fn calls_deallocator(function: &Function, call: Op) -> bool {
     let Some(Callee::Symbol(symbol)) = function.callee(call) else { return false };
     let name = symbol.as_symbol().map(|path| path[0].text()).unwrap_or_default();
-    let kind = || function.top_level().attr(function.resolve(call, symbol)?, name!("fn_attrs"))?.as_dictionary()?.get("allockind");
+    let kind = || {
+        function
+            .top_level()
+            .attr(function.resolve(call, symbol)?, name!("fn_attrs"))?
+            .as_dictionary()?
+            .get("allockind")
+    };
     // The placement forms, which take a second pointer, free nothing.
     let is_delete = DELETE_OPERATORS.iter().any(|start| name.starts_with(start)) && !name.ends_with("PvS_");
-    DEALLOCATORS.contains(&&*name) || is_delete || kind().and_then(Attr::as_str).is_some_and(|kind| kind.trim_matches('"') == "free")
+    DEALLOCATORS.contains(&&*name)
+        || is_delete
+        || kind().and_then(Attr::as_str).is_some_and(|kind| kind.trim_matches('"') == "free")
 }
 
 /// Each operation that frees a value, with that value.
@@ -38,9 +47,14 @@ pub fn find(function: &Function, summary: &Summary) -> Vec<(Op, Value)> {
         frees.extend(own(function, op).into_iter().map(|value| (op, value)));
         if let Some(callee) = function.resolve_callee(op) {
             let arguments = function.call_arguments(op).iter().enumerate();
-            frees.extend(arguments.filter(|&(index, _)| summary.frees(callee, index)).map(|(_, &argument)| (op, argument)));
+            frees.extend(
+                arguments
+                    .filter(|&(index, _)| summary.frees(callee, index))
+                    .map(|(_, &argument)| (op, argument)),
+            );
         }
-        holders.extend((!function.regions(op).is_empty() && function.has(op, Traits::DESCRIBED)).then_some(op));
+        holders
+            .extend((!function.regions(op).is_empty() && function.has(op, Traits::DESCRIBED)).then_some(op));
     }
 
     // An operation that lends its handles to its regions, as their arguments, consumes what those consume.
@@ -48,7 +62,9 @@ pub fn find(function: &Function, summary: &Summary) -> Vec<(Op, Value)> {
     is_freed.extend(frees.iter().map(|&(_, value)| value));
     for op in holders.into_iter().rev() {
         let effects = function.effects(op);
-        let is_handle = |operand: Value| effects.iter().any(|effect| effect.target == Some(operand) && effect.resource.is_some());
+        let is_handle = |operand: Value| {
+            effects.iter().any(|effect| effect.target == Some(operand) && effect.resource.is_some())
+        };
         for entry in function.regions(op).iter().filter_map(|&region| function.entry(region)) {
             for (&operand, &argument) in function.operands(op).iter().zip(function.arguments(entry)) {
                 if is_freed.contains(argument) && is_handle(operand) {

@@ -33,11 +33,17 @@ impl ModulePass for Memfree {
 
     fn run(&self, function: &mut Function, summary: &Summary) {
         let frees = frees::find(function, summary);
-        let findings = if frees.is_empty() { Vec::new() } else { dangling::find(&Paths::of(function), &frees) };
+        let findings =
+            if frees.is_empty() { Vec::new() } else { dangling::find(&Paths::of(function), &frees) };
         for finding in &findings {
-            let (user, message) = (finding.operand.op, format!("operand #{} may be used after free", finding.operand.index));
-            let report = if self.deny { function.error(user, message) } else { function.warning(user, message) };
-            let report = finding.origins.iter().fold(report, |report, &origin| report.note_at(origin, "allocated here"));
+            let (user, message) =
+                (finding.operand.op, format!("operand #{} may be used after free", finding.operand.index));
+            let report =
+                if self.deny { function.error(user, message) } else { function.warning(user, message) };
+            let report = finding
+                .origins
+                .iter()
+                .fold(report, |report, &origin| report.note_at(origin, "allocated here"));
             finding.frees.iter().fold(report, |report, &free| report.note(free, "freed here"));
         }
         function.count("uses after free", findings.len());

@@ -24,7 +24,10 @@ pub struct Liveness<'a> {
 
 impl<'a> Liveness<'a> {
     pub fn new(paths: &'a Paths) -> Self {
-        let copied = paths.edges.iter().flat_map(|edge| edge.copies.iter().map(|(source, _)| (source.as_u32(), edge.from)));
+        let copied = paths
+            .edges
+            .iter()
+            .flat_map(|edge| edge.copies.iter().map(|(source, _)| (source.as_u32(), edge.from)));
         Self {
             paths,
             components: Components::new(&paths.predecessors.reversed(), &paths.predecessors),
@@ -36,8 +39,17 @@ impl<'a> Liveness<'a> {
     /// Whether the meaning that the value had before the segment may be used in it or after it.
     fn survives_into(&mut self, value: Value, segment: Segment) -> bool {
         let (paths, home) = (self.paths, self.paths.home(value));
-        let users = || paths.uses(value).iter().map(|(spot, _)| spot.segment).chain(self.copied.of(value.as_u32()).iter().copied());
-        let range = self.ranges.entry(value).or_insert_with(|| Range { last: users().map(|user| self.components.of(user)).max(), segments: None });
+        let users = || {
+            paths
+                .uses(value)
+                .iter()
+                .map(|(spot, _)| spot.segment)
+                .chain(self.copied.of(value.as_u32()).iter().copied())
+        };
+        let range = self.ranges.entry(value).or_insert_with(|| Range {
+            last: users().map(|user| self.components.of(user)).max(),
+            segments: None,
+        });
         let search = || {
             let (mut live, mut pending) = (FxHashSet::default(), users().collect::<Vec<_>>());
             while let Some(segment) = pending.pop() {
@@ -47,12 +59,16 @@ impl<'a> Liveness<'a> {
             }
             live
         };
-        Some(segment) != home && range.last >= Some(self.components.of(segment)) && range.segments.get_or_insert_with(search).contains(&segment)
+        Some(segment) != home
+            && range.last >= Some(self.components.of(segment))
+            && range.segments.get_or_insert_with(search).contains(&segment)
     }
 
     /// The values that hold, after the edge, what this one held before it.
     pub fn across(&mut self, edge: &Edge, value: Value) -> SmallVec<[Value; 2]> {
-        let copies = edge.copies[edge.copies.partition_point(|&(source, _)| source < value)..].iter().take_while(|&&(source, _)| source == value);
+        let copies = edge.copies[edge.copies.partition_point(|&(source, _)| source < value)..]
+            .iter()
+            .take_while(|&&(source, _)| source == value);
         copies.map(|&(_, sink)| sink).chain(self.survives_into(value, edge.to).then_some(value)).collect()
     }
 }

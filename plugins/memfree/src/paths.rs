@@ -43,44 +43,61 @@ pub struct Paths<'a> {
 
 impl<'a> Paths<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let (mut starts, mut ends) = (vec![Spot::default(); function.op_bound()], vec![0; function.op_bound()]);
+        let (mut starts, mut ends) =
+            (vec![Spot::default(); function.op_bound()], vec![0; function.op_bound()]);
         let (mut entries, mut count) = (vec![0; function.block_bound()], 0);
         let mut fresh = || {
- count += 1;
- count - 1
- };
+            count += 1;
+            count - 1
+        };
         let mut sources: Vec<Value> = (0..function.value_bound()).map(Value::new).collect();
         let mut choices = Vec::new();
         for (op, order) in function.walk_from(function.root()).zip(0..) {
             let before = function.previous(op).map(|previous| ends[previous.index()]);
-            let segment = before.or_else(|| function.block_of(op).map(|block| entries[block.index()])).unwrap_or_else(&mut fresh);
+            let segment = before
+                .or_else(|| function.block_of(op).map(|block| entries[block.index()]))
+                .unwrap_or_else(&mut fresh);
             function.child_blocks(op).for_each(|block| entries[block.index()] = fresh());
             let chosen_before = choices.len();
-            for view in function.views(op).into_iter().filter(|view| function.type_of(view.result).is_buffer()) {
+            for view in
+                function.views(op).into_iter().filter(|view| function.type_of(view.result).is_buffer())
+            {
                 match view.kind {
                     ViewKind::Choice => choices.push((op, view)),
                     _ => sources[view.result.index()] = view.source,
                 }
             }
             starts[op.index()] = Spot { segment, order };
-            ends[op.index()] = if function.regions(op).is_empty() && choices.len() == chosen_before { segment } else { fresh() };
+            ends[op.index()] = if function.regions(op).is_empty() && choices.len() == chosen_before {
+                segment
+            } else {
+                fresh()
+            };
         }
 
         let bases = bases(sources);
         let is_llvm = function.is_llvm();
-        let uses: Vec<(Value, Use)> = function.walk().flat_map(|op| counted_uses(function, op, is_llvm)).collect();
-        let mut uses: Vec<_> = uses.into_iter().map(|(value, at)| (bases[value.index()].as_u32(), (starts[at.op.index()], at))).collect();
+        let uses: Vec<(Value, Use)> =
+            function.walk().flat_map(|op| counted_uses(function, op, is_llvm)).collect();
+        let mut uses: Vec<_> = uses
+            .into_iter()
+            .map(|(value, at)| (bases[value.index()].as_u32(), (starts[at.op.index()], at)))
+            .collect();
         uses.sort_unstable_by_key(|&(_, place)| place);
         let (leaving, predecessors) = (Lists::new(0, std::iter::empty()), Lists::new(0, std::iter::empty()));
         let uses = Lists::new(bases.len(), uses.iter().copied());
-        let mut paths = Self { function, edges: Vec::new(), leaving, predecessors, starts, ends, entries, bases, uses };
+        let mut paths =
+            Self { function, edges: Vec::new(), leaving, predecessors, starts, ends, entries, bases, uses };
 
-        choices.into_iter().for_each(|(op, view)| paths.connect(paths.start(op).segment, paths.end(op).segment, [(view.source, view.result)]));
+        choices.into_iter().for_each(|(op, view)| {
+            paths.connect(paths.start(op).segment, paths.end(op).segment, [(view.source, view.result)])
+        });
         for op in function.walk_from(function.root()).filter(|&op| !function.regions(op).is_empty()) {
             paths.connect_branches(op);
             paths.connect_regions(op);
         }
-        paths.leaving = Lists::new(count as usize, paths.edges.iter().zip(0..).map(|(edge, index)| (edge.from, index)));
+        paths.leaving =
+            Lists::new(count as usize, paths.edges.iter().zip(0..).map(|(edge, index)| (edge.from, index)));
         paths.predecessors = Lists::new(count as usize, paths.edges.iter().map(|edge| (edge.to, edge.from)));
         paths
     }
@@ -126,7 +143,9 @@ impl<'a> Paths<'a> {
     /// Adds an edge. Only buffers are followed: a handle in a region is another handle than the one outside.
     fn connect(&mut self, from: Segment, to: Segment, copies: impl IntoIterator<Item = (Value, Value)>) {
         let copies = copies.into_iter().map(|(source, sink)| (self.base(source), sink));
-        let mut copies: Vec<_> = copies.filter(|&(source, sink)| self.function.type_of(sink).is_buffer() && self.home(source).is_some()).collect();
+        let mut copies: Vec<_> = copies
+            .filter(|&(source, sink)| self.function.type_of(sink).is_buffer() && self.home(source).is_some())
+            .collect();
         copies.sort_unstable();
         self.edges.push(Edge { from, to, copies });
     }
@@ -141,10 +160,21 @@ impl<'a> Paths<'a> {
                 }
             }
         }
-        for (block, branch) in function.child_blocks(holder).filter_map(|block| Some((block, function.terminator(block)?))) {
-            for (&target, passed) in function.successors(branch).iter().zip(function.successor_operands(branch)) {
-                let passed = function.operands(branch)[passed.unwrap_or_default()].iter().copied().zip(function.arguments(target).iter().copied());
-                self.connect(self.last_segment(block), self.entries[target.index()], passed.chain(phi_copies.remove(&(block, target)).unwrap_or_default()));
+        for (block, branch) in
+            function.child_blocks(holder).filter_map(|block| Some((block, function.terminator(block)?)))
+        {
+            for (&target, passed) in
+                function.successors(branch).iter().zip(function.successor_operands(branch))
+            {
+                let passed = function.operands(branch)[passed.unwrap_or_default()]
+                    .iter()
+                    .copied()
+                    .zip(function.arguments(target).iter().copied());
+                self.connect(
+                    self.last_segment(block),
+                    self.entries[target.index()],
+                    passed.chain(phi_copies.remove(&(block, target)).unwrap_or_default()),
+                );
             }
         }
     }
@@ -163,7 +193,8 @@ impl<'a> Paths<'a> {
             let origins: Vec<(Segment, Option<Op>)> = match from {
                 Point::Parent => vec![(self.start(op).segment, Some(op))],
                 Point::Region(region) => {
-                    let lasts = function.blocks(region).filter(|&block| function.block_successors(block).is_empty());
+                    let lasts =
+                        function.blocks(region).filter(|&block| function.block_successors(block).is_empty());
                     lasts.map(|block| (self.last_segment(block), function.terminator(block))).collect()
                 }
             };
@@ -171,10 +202,19 @@ impl<'a> Paths<'a> {
             for (segment, giver) in origins {
                 let copies = channels.iter().flat_map(|channel| {
                     let source = channel.sources.iter().find(|source| Some(source.op) == giver);
-                    let given = source.map_or(&[][..], |source| &function.operands(source.op)[source.operands.clone()]);
-                    channel.sinks.iter().filter(|sink| sink.block == entry).flat_map(move |sink| given.iter().copied().zip(sink.values.iter().copied()))
+                    let given = source
+                        .map_or(&[][..], |source| &function.operands(source.op)[source.operands.clone()]);
+                    channel
+                        .sinks
+                        .iter()
+                        .filter(|sink| sink.block == entry)
+                        .flat_map(move |sink| given.iter().copied().zip(sink.values.iter().copied()))
                 });
-                self.connect(segment, entry.map_or(self.end(op).segment, |entry| self.entries[entry.index()]), copies);
+                self.connect(
+                    segment,
+                    entry.map_or(self.end(op).segment, |entry| self.entries[entry.index()]),
+                    copies,
+                );
             }
         }
     }
@@ -199,6 +239,8 @@ fn bases(mut sources: Vec<Value>) -> Vec<Value> {
 fn counted_uses(function: &Function, op: Op, is_llvm: bool) -> impl Iterator<Item = (Value, Use)> {
     let is_any_use = !is_llvm || function.has(op, Traits::CALL);
     let effects = if is_any_use { Default::default() } else { function.effects(op) };
-    let operands = function.operands(op).iter().zip(0..).map(move |(&value, index)| (value, Use { op, index }));
-    operands.filter(move |&(value, _)| is_any_use || effects.iter().any(|effect| effect.target == Some(value)))
+    let operands =
+        function.operands(op).iter().zip(0..).map(move |(&value, index)| (value, Use { op, index }));
+    operands
+        .filter(move |&(value, _)| is_any_use || effects.iter().any(|effect| effect.target == Some(value)))
 }

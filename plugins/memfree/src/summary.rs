@@ -19,7 +19,8 @@ struct Conduct {
 
 impl Summary {
     pub fn of(module: &Module) -> Self {
-        let mut pending: Vec<Parameter> = module.functions().flat_map(|op| consumed(module, op).map(move |index| (op, index))).collect();
+        let mut pending: Vec<Parameter> =
+            module.functions().flat_map(|op| consumed(module, op).map(move |index| (op, index))).collect();
         let mut sources: FxHashMap<Parameter, Vec<Parameter>> = FxHashMap::default();
         for (op, Conduct { freed, passed }) in module.map_functions(conduct) {
             pending.extend(freed.into_iter().map(|index| (op, index)));
@@ -40,8 +41,11 @@ impl Summary {
 
 /// The parameters that a function says it consumes.
 fn consumed(top: &Body, function: Op) -> impl Iterator<Item = usize> + use<> {
-    let attributes = top.attr(function, name!("arg_attrs")).and_then(|list| list.as_array()).unwrap_or_default();
-    (0..attributes.len()).filter(|&index| attributes[index].as_dictionary().is_some_and(|own| own.get("transform.consumed").is_some()))
+    let attributes =
+        top.attr(function, name!("arg_attrs")).and_then(|list| list.as_array()).unwrap_or_default();
+    (0..attributes.len()).filter(|&index| {
+        attributes[index].as_dictionary().is_some_and(|own| own.get("transform.consumed").is_some())
+    })
 }
 
 fn conduct(function: &Function) -> Conduct {
@@ -50,7 +54,13 @@ fn conduct(function: &Function) -> Conduct {
     if function.parameters().iter().any(|&parameter| function.type_of(parameter).is_buffer()) {
         for op in function.walk() {
             releases.extend(crate::frees::own(function, op).into_iter().map(|value| (op, value, None)));
-            let arguments = function.resolve_callee(op).into_iter().flat_map(|callee| function.call_arguments(op).iter().zip(0..).map(move |(&value, index)| (op, value, Some((callee, index)))));
+            let arguments = function.resolve_callee(op).into_iter().flat_map(|callee| {
+                function
+                    .call_arguments(op)
+                    .iter()
+                    .zip(0..)
+                    .map(move |(&value, index)| (op, value, Some((callee, index))))
+            });
             releases.extend(arguments.filter(|&(_, value, _)| function.type_of(value).is_buffer()));
         }
     }
@@ -77,12 +87,25 @@ fn carried_parameters(function: &Function) -> FxHashMap<Value, SmallVec<[usize; 
     let mut derived: FxHashMap<Value, SmallVec<[Value; 2]>> = FxHashMap::default();
     for op in function.walk_from(function.root()) {
         function.views(op).iter().for_each(|view| derived.entry(view.source).or_default().push(view.result));
-        for &value in function.results(op).iter().chain(function.child_blocks(op).flat_map(|block| function.arguments(block))) {
-            inflows.get(value).unwrap_or_default().iter().for_each(|inflow| derived.entry(inflow.value).or_default().push(value));
+        for &value in function
+            .results(op)
+            .iter()
+            .chain(function.child_blocks(op).flat_map(|block| function.arguments(block)))
+        {
+            inflows
+                .get(value)
+                .unwrap_or_default()
+                .iter()
+                .for_each(|inflow| derived.entry(inflow.value).or_default().push(value));
         }
     }
     let mut carried: FxHashMap<Value, SmallVec<[usize; 2]>> = FxHashMap::default();
-    for (index, &parameter) in function.parameters().iter().enumerate().filter(|(_, parameter)| function.type_of(**parameter).is_buffer()) {
+    for (index, &parameter) in function
+        .parameters()
+        .iter()
+        .enumerate()
+        .filter(|(_, parameter)| function.type_of(**parameter).is_buffer())
+    {
         let mut pending = vec![parameter];
         while let Some(value) = pending.pop() {
             let known = carried.entry(value).or_default();
@@ -100,7 +123,11 @@ fn blocks_that_never_return(function: &Function) -> EntitySet<dynpass_sdk::Block
     let cfg = Cfg::of(function, function.regions(function.root())[0]);
     let mut never = EntitySet::new();
     never.extend(cfg.blocks.iter().copied());
-    let returns = |&node: &u32| function.terminator(cfg.block(node)).is_some_and(|end| function.has(end, Traits::RETURN_LIKE) || !function.has(end, Traits::DESCRIBED));
+    let returns = |&node: &u32| {
+        function.terminator(cfg.block(node)).is_some_and(|end| {
+            function.has(end, Traits::RETURN_LIKE) || !function.has(end, Traits::DESCRIBED)
+        })
+    };
     let mut pending: Vec<u32> = (0..cfg.blocks.len() as u32).filter(returns).collect();
     while let Some(node) = pending.pop() {
         if never.remove(cfg.block(node)) {

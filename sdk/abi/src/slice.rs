@@ -46,9 +46,10 @@ impl Slice {
     /// # Safety
     /// As for [`Slice::get`].
     pub unsafe fn iter<'a, T: 'a>(self) -> impl ExactSizeIterator<Item = &'a T> + Clone {
-        // SAFETY: every index is in bounds, and the caller vouches for the elements.
-        (0..self.len as usize)
-            .map(move |index| unsafe { &*self.data.byte_add(index * self.stride as usize).cast() })
+        (0..self.len as usize).map(move |index| {
+            // SAFETY: every index is in bounds, and the caller vouches for the elements.
+            unsafe { &*self.data.byte_add(index * self.stride as usize).cast() }
+        })
     }
 
     /// The elements as a Rust slice, for element types that never grow.

@@ -5,10 +5,12 @@
 mod aliases;
 mod behaviour;
 mod calls;
+mod dataflow;
 mod inflows;
 mod uses;
 
 pub use aliases::{AliasClass, Aliases, Provenance};
 pub use behaviour::{Behaviour, Conduct, Conducts};
+pub use dataflow::Dataflow;
 pub use inflows::{Inflow, Inflows};
 pub use uses::Uses;

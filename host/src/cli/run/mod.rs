@@ -5,16 +5,18 @@ mod files;
 mod process;
 mod reproducer;
 mod statistics;
+mod watch;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use dynpass_engine::Pipeline;
+use dynpass_engine::pipeline::Lock;
+use dynpass_engine::{Catalog, Pipeline};
 
 use self::files::Input;
 use super::console::{self, Outcome};
-use super::shared::{DialectFlags, PipelineFlags, PluginFlags, seconds};
+use super::shared::{DialectFlags, PipelineFlags, PluginFlags, seconds, warn_of_unusable_files};
 
 const EXAMPLES: &str = "Examples:
   dynpass run kernel.mlir -p pipeline.toml -o kernel.opt.mlir
@@ -34,6 +36,12 @@ pub struct Arguments {
     pipeline: PipelineFlags,
     #[command(flatten)]
     plugins: PluginFlags,
+    /// Refuse any plugin but those in the pipeline's lock file
+    #[arg(long, requires = "pipeline")]
+    locked: bool,
+    /// Run again whenever an input, the pipeline, a dialect file or a plugin changes
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -77,10 +85,40 @@ pub struct Run {
 }
 
 pub fn main(arguments: Arguments) -> Outcome {
-    let pipeline = arguments.pipeline.resolve(&arguments.plugins.catalog()?)?;
-    warn_of_displaced_plugins(&pipeline, &arguments.plugins);
-    let inputs = files::pair(&arguments.inputs, arguments.output.as_deref())?;
-    attempts::run(&Run { inputs, pipeline, options: arguments.options })
+    if arguments.watch { watch::main(&arguments) } else { arguments.run_once() }
+}
+
+impl Arguments {
+    /// The pipeline, with the catalog that its plugins were picked from.
+    fn resolve(&self) -> dynpass_engine::Result<(Pipeline, Catalog)> {
+        let mut catalog = self.plugins.discover()?;
+        let lock = self.lock_file().map(|path| Lock::open(&path)).transpose()?;
+        lock.iter().for_each(|lock| lock.narrow(&mut catalog));
+        let pipeline = self.pipeline.resolve(&catalog)?;
+        lock.iter().try_for_each(|lock| lock.enforce(&pipeline))?;
+        Ok((pipeline, catalog))
+    }
+
+    fn lock_file(&self) -> Option<PathBuf> {
+        self.pipeline.pipeline.as_deref().filter(|_| self.locked).map(Lock::path_for)
+    }
+
+    /// The files, besides its input, on which a result depends.
+    fn settings_files(&self, pipeline: &Pipeline) -> Vec<PathBuf> {
+        let dialects =
+            self.options.dialects.dialects.iter().chain(pipeline.dialects.iter().map(|path| &path.value));
+        let plugins =
+            pipeline.libraries().into_iter().filter_map(|library| library.path().map(PathBuf::from));
+        pipeline.files.iter().chain(dialects).cloned().chain(self.lock_file()).chain(plugins).collect()
+    }
+
+    fn run_once(&self) -> Outcome {
+        let (pipeline, catalog) = self.resolve()?;
+        warn_of_unusable_files(&catalog);
+        warn_of_displaced_plugins(&pipeline, &self.plugins);
+        let inputs = files::pair(&self.inputs, self.output.as_deref())?;
+        attempts::run(&Run { inputs, pipeline, options: self.options.clone() })
+    }
 }
 
 /// A plugin that was given by flag, and offers a pass that the pipeline takes from elsewhere, is a surprise.

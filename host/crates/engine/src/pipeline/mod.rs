@@ -2,6 +2,7 @@
 
 mod file;
 mod list;
+mod lock;
 mod providers;
 mod resolve;
 mod selection;
@@ -11,6 +12,7 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use self::lock::Lock;
 pub use self::selection::Selection;
 pub use self::syntax::{OptionText, Repeat, Written};
 use crate::plugins::{Library, Rank};

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use dynpass_abi::ABI_LEVEL;
 use object::ReadCache;
 use sha2::{Digest, Sha256};
 
-use super::{RecordError, Records};
+use super::{RecordError, Records, native_target};
 use crate::{Error, Result};
 
 /// Where a plugin's bytes are.
@@ -28,7 +29,7 @@ pub struct Library {
     /// Where its bytes are.
     pub storage: Storage,
     /// The SHA-256 that its bytes must have, in hexadecimal.
-    pub required_hash: Option<String>,
+    pub(crate) required_hash: OnceLock<String>,
 }
 
 fn unreadable(path: &Path, error: std::io::Error) -> Error {
@@ -47,7 +48,7 @@ impl Library {
         Ok(records.map(|records| Self {
             records,
             storage: Storage::File(path.to_owned()),
-            required_hash: None,
+            required_hash: OnceLock::new(),
         }))
     }
 
@@ -63,7 +64,7 @@ impl Library {
     pub fn embedded(bytes: &'static [u8]) -> Result<Self> {
         let records =
             Records::read(bytes).map_err(|error| Error::usage(format!("a standard plugin {error}")))?;
-        Ok(Self { records, storage: Storage::Embedded(bytes), required_hash: None })
+        Ok(Self { records, storage: Storage::Embedded(bytes), required_hash: OnceLock::new() })
     }
 
     /// Its file, unless it is a standard plugin.
@@ -86,16 +87,15 @@ impl Library {
 
     /// Refuses a plugin that is too new, or for another processor.
     pub fn check_loadable(&self) -> Result<()> {
-        let Records { level, is_native, .. } = self.records;
+        let Records { level, ref target, .. } = self.records;
         if level > ABI_LEVEL {
-            return Err(Error::usage(format!(
-                "{self} needs ABI level {level}, but this dynpass offers level {ABI_LEVEL}: upgrade dynpass"
-            )));
+            return Err(Error::usage(too_new(self, level)));
         }
-        if is_native {
-            Ok(())
-        } else {
-            Err(Error::usage(format!("{self} was built for another kind of processor")))
+        match native_target() {
+            native if native == *target => Ok(()),
+            native => {
+                Err(Error::usage(format!("{self} was built for {target}, but this dynpass is for {native}")))
+            }
         }
     }
 
@@ -106,7 +106,7 @@ impl Library {
             Storage::File(path) => path,
         };
         let bytes = std::fs::read(path).map_err(|error| unreadable(path, error))?;
-        if self.required_hash.as_ref().is_some_and(|required| *required != sha256(&bytes)) {
+        if self.required_hash.get().is_some_and(|required| *required != sha256(&bytes)) {
             return Err(Error::usage(format!("{self} does not have the SHA-256 that the lock file gives")));
         }
         match Records::read(&bytes[..]) {
@@ -129,7 +129,11 @@ impl Library {
     }
 }
 
-fn sha256(bytes: &[u8]) -> String {
+pub(super) fn too_new(plugin: &dyn fmt::Display, level: u32) -> String {
+    format!("{plugin} needs ABI level {level}, but this dynpass offers level {ABI_LEVEL}: upgrade dynpass")
+}
+
+pub(super) fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 

@@ -4,11 +4,13 @@ mod catalog;
 mod info;
 mod library;
 mod load;
+pub mod package;
 mod records;
+pub mod store;
 
 pub use catalog::{Catalog, Rank, SearchPaths, installed_directory};
 pub(crate) use info::string;
 pub use info::{OptionInfo, OptionKind, PassInfo};
 pub use library::{Library, Storage};
 pub use load::{Plugin, adopt};
-pub use records::{RecordError, Records, is_valid_name};
+pub use records::{RecordError, Records, is_valid_name, native_target};

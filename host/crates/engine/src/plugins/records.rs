@@ -3,7 +3,9 @@
 use std::fmt;
 
 use dynpass_abi::RECORD_SECTION;
-use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ReadRef};
+use object::{
+    Architecture, BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ReadRef,
+};
 use semver::Version;
 
 /// What a plugin says about itself.
@@ -17,8 +19,8 @@ pub struct Records {
     pub level: u32,
     /// The names of its passes, sorted.
     pub passes: Vec<String>,
-    /// Whether it was built for this kind of processor.
-    pub is_native: bool,
+    /// The processor and the system that it was built for, such as `x86_64-linux`.
+    pub target: String,
 }
 
 /// Why a file is no plugin. Each completes a sentence that starts with the file's name.
@@ -59,6 +61,11 @@ pub fn is_valid_name(name: &str) -> bool {
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-' || letter == '_')
 }
 
+/// The [`Records::target`] of the plugins that this host can load.
+pub fn native_target() -> String {
+    format!("{}-{}", std::env::consts::ARCH, if cfg!(target_vendor = "apple") { "macos" } else { "linux" })
+}
+
 impl Records {
     /// Reads the records of a library, and checks that the file is whole: `dlopen` would crash on a short one.
     pub fn read<'data>(data: impl ReadRef<'data>) -> Result<Self, RecordError> {
@@ -85,16 +92,17 @@ impl Records {
                 file.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(|name| entries.contains(&name)));
             return Err(if is_for_llvm { RecordError::ForLlvm } else { RecordError::Foreign });
         };
-        let is_native = match file.architecture() {
-            Architecture::X86_64 => cfg!(target_arch = "x86_64"),
-            Architecture::Aarch64 => cfg!(target_arch = "aarch64"),
-            _ => !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")),
+        let processor = match file.architecture() {
+            Architecture::I386 => "x86".to_owned(),
+            Architecture::PowerPc64 => "powerpc64".to_owned(),
+            other => format!("{other:?}").to_lowercase(),
         };
-        Self::parse(section.data().map_err(|_| RecordError::Damaged)?, is_native)
-            .map_err(RecordError::Malformed)
+        let target =
+            format!("{processor}-{}", if file.format() == BinaryFormat::MachO { "macos" } else { "linux" });
+        Self::parse(section.data().map_err(|_| RecordError::Damaged)?, target).map_err(RecordError::Malformed)
     }
 
-    fn parse(section: &[u8], is_native: bool) -> Result<Self, String> {
+    fn parse(section: &[u8], target: String) -> Result<Self, String> {
         let checked = |name: &str| match is_valid_name(name) {
             true => Ok(name.to_owned()),
             false => Err(format!("`{name}` is not a name of letters, digits, `-` and `_`")),
@@ -124,6 +132,6 @@ impl Records {
         if let Some(pair) = passes.windows(2).find(|pair| pair[0] == pair[1]) {
             return Err(format!("it has two passes called `{}`", pair[0]));
         }
-        Ok(Self { name, version, level, passes, is_native })
+        Ok(Self { name, version, level, passes, target })
     }
 }

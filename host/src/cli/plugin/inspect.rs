@@ -1,46 +1,15 @@
-//! `dynpass plugin`.
+//! `dynpass plugin list` and `info`.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use clap::Subcommand;
 use dynpass_engine::plugins::{Library, PassInfo};
 use dynpass_engine::{Catalog, Error, nearest};
 
-use super::console::{self, Outcome};
-use super::shared::PluginFlags;
-use super::supervised::Cast;
+use crate::cli::console::{self, Outcome};
 
-#[derive(Subcommand)]
-pub enum Command {
-    /// List the plugins that can be found, in their order of precedence; none is loaded
-    #[command(after_help = "Example:\n  dynpass plugin list --plugin-dir build")]
-    List {
-        #[command(flatten)]
-        plugins: PluginFlags,
-    },
-    /// Show a plugin's passes and their options; this loads it
-    #[command(after_help = "Example:\n  dynpass plugin info fusion")]
-    Info {
-        /// The name of a plugin or of a pass, or the path of a library
-        plugin: String,
-        #[command(flatten)]
-        plugins: PluginFlags,
-    },
-}
-
-pub fn main(command: Command) -> Outcome {
-    match command {
-        Command::List { plugins } => list(&plugins.catalog()?),
-        Command::Info { plugin, plugins } => {
-            let library = find(&plugin, &plugins.catalog()?)?;
-            Cast { libraries: vec![&library], passes: &[] }.supervise(|| info(&library))
-        }
-    }
-}
-
-fn list(catalog: &Catalog) -> Outcome {
+pub fn list(catalog: &Catalog) -> Outcome {
     let mut rows = vec![["PLUGIN", "VERSION", "ABI", "PASSES", "FOUND", "FILE"].map(str::to_owned).to_vec()];
     for (rank, library) in &catalog.entries {
         let (records, file) =
@@ -57,7 +26,8 @@ fn list(catalog: &Catalog) -> Outcome {
     console::answer(&console::table(&rows))
 }
 
-fn find(name: &str, catalog: &Catalog) -> Result<Arc<Library>, Error> {
+/// The library at a path, or the plugin of a name, or else the one that provides a pass of that name.
+pub fn find(name: &str, catalog: &Catalog) -> Result<Arc<Library>, Error> {
     if !dynpass_engine::plugins::is_valid_name(name) {
         return Library::open(Path::new(name)).map(Arc::new);
     }
@@ -78,7 +48,7 @@ fn find(name: &str, catalog: &Catalog) -> Result<Arc<Library>, Error> {
         })
 }
 
-fn info(library: &Library) -> Outcome {
+pub fn info(library: &Library) -> Outcome {
     let plugin = library.load_noted(0)?;
     let file = library.path().map_or("standard".to_owned(), |path| path.display().to_string());
     let mut text = format!("{} (ABI level {}, {file})\n", library.title(), library.records.level);

@@ -1,0 +1,138 @@
+//! `dynpass plugin`.
+
+mod inspect;
+mod scaffold;
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+use dynpass_engine::Error;
+use dynpass_engine::plugins::package::{EXTENSION, Package};
+use dynpass_engine::plugins::store::{self, Installed};
+use dynpass_engine::plugins::{Library, installed_directory};
+use semver::Version;
+
+use self::scaffold::Language;
+use super::console::{self, Outcome};
+use super::output::Destination;
+use super::shared::PluginFlags;
+use super::supervised::Cast;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the plugins that can be found, in their order of precedence; none is loaded
+    #[command(after_help = "Example:\n  dynpass plugin list --plugin-dir build")]
+    List {
+        #[command(flatten)]
+        plugins: PluginFlags,
+    },
+    /// Show a plugin's passes and their options; this loads it
+    #[command(after_help = "Example:\n  dynpass plugin info fusion")]
+    Info {
+        /// The name of a plugin or of a pass, or the path of a library
+        plugin: String,
+        #[command(flatten)]
+        plugins: PluginFlags,
+    },
+    /// Make a folder with a working pass, a test, a pipeline and a README
+    #[command(after_help = "Example:\n  dynpass plugin new my-pass --lang c")]
+    New {
+        /// The folder, whose name the plugin and its pass take
+        name: PathBuf,
+        /// The language of the pass
+        #[arg(long, value_enum, default_value_t = Language::Rust)]
+        lang: Language,
+    },
+    /// Put a plugin's libraries, one for each target, into a package with checksums
+    #[command(after_help = "Example:\n  dynpass plugin pack target/release/libmy_pass.so")]
+    Pack {
+        /// The libraries
+        #[arg(required = true, value_name = "LIB")]
+        libraries: Vec<PathBuf>,
+        /// Where to write it [default: NAME-VERSION.dynpass]
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Install a plugin for this user, beside its other versions; none of its code runs
+    #[command(after_help = "Example:\n  dynpass plugin install my-pass-0.1.0.dynpass")]
+    Install {
+        /// A package, a folder that holds one or its contents, or a library
+        #[arg(value_name = "FILE|DIR")]
+        source: PathBuf,
+        /// Replace other bytes that are installed under the same version
+        #[arg(long)]
+        force: bool,
+    },
+    /// Remove an installed plugin
+    #[command(after_help = "Example:\n  dynpass plugin remove my-pass 0.1.0")]
+    Remove {
+        /// The plugin's name, or NAME@VERSION
+        name: String,
+        /// The version to remove [default: all]
+        #[arg(id = "plugin-version", value_name = "VERSION")]
+        version: Option<String>,
+    },
+}
+
+pub fn main(command: Command) -> Outcome {
+    match command {
+        Command::List { plugins } => inspect::list(&plugins.catalog()?),
+        Command::Info { plugin, plugins } => {
+            let library = inspect::find(&plugin, &plugins.catalog()?)?;
+            Cast { libraries: vec![&library], passes: &[] }.supervise(|| inspect::info(&library))
+        }
+        Command::New { name, lang } => scaffold::create(&name, lang),
+        Command::Pack { libraries, output } => pack(&libraries, output),
+        Command::Install { source, force } => install(&source, force),
+        Command::Remove { name, version } => match name.split_once('@').filter(|_| version.is_none()) {
+            Some((name, version)) => remove(name, Some(version)),
+            None => remove(&name, version.as_deref()),
+        },
+    }
+}
+
+fn store() -> Result<PathBuf, Error> {
+    installed_directory()
+        .ok_or_else(|| Error::usage("there is no data directory for plugins: set XDG_DATA_HOME or HOME"))
+}
+
+fn pack(libraries: &[PathBuf], output: Option<PathBuf>) -> Outcome {
+    let read = |path: &PathBuf| {
+        let library =
+            Library::inspect(path)?.map_err(|error| Error::usage(format!("{} {error}", path.display())))?;
+        Ok((library.to_string(), library.bytes()?.into_owned()))
+    };
+    let package = Package::new(libraries.iter().map(read).collect::<Result<_, Error>>()?)?;
+    let path = output.unwrap_or_else(|| {
+        format!("{}-{}.{EXTENSION}", package.records().name, package.records().version).into()
+    });
+    let destination = Destination::new(Some(&path));
+    destination.write(|out| package.write(out))?;
+    if destination == Destination::Standard {
+        Ok(0)
+    } else {
+        console::answer(&format!("{}\n", path.display()))
+    }
+}
+
+fn install(source: &Path, force: bool) -> Outcome {
+    let package = Package::open(source)?;
+    let (path, installed) = store::install(&store()?, &package, force)?;
+    let verb = if installed == Installed::Anew { "installed" } else { "already installed" };
+    console::answer(&format!(
+        "{verb}: {} {} at {}\n",
+        package.records().name,
+        package.records().version,
+        path.display()
+    ))
+}
+
+fn remove(name: &str, version: Option<&str>) -> Outcome {
+    let version = version
+        .map(|text| {
+            Version::parse(text).map_err(|_| Error::usage(format!("`{text}` is not a version such as 1.0.0")))
+        })
+        .transpose()?;
+    let removed = store::remove(&store()?, name, version.as_ref())?;
+    console::answer(&removed.iter().map(|version| format!("removed: {name} {version}\n")).collect::<String>())
+}
