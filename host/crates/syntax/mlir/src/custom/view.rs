@@ -108,6 +108,11 @@ impl<'a> View<'a> {
         fits(self.types(values).all(|found| found == ty))
     }
 
+    /// The operation among whose several results `value` is, so that it may be printed as `%a#1`.
+    pub fn pack_of(&self, value: Value) -> Option<Op> {
+        self.body.defining_op(value).filter(|&op| self.body.results(op).len() > 1)
+    }
+
     pub fn regions(&self, which: Which) -> &'a [Region] {
         trailing(&self.operation.regions, self.body.regions(self.op), which)
     }

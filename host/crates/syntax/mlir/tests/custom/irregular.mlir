@@ -12,6 +12,8 @@ func.func @irregular(%a: memref<4x4xf32>, %i: index, %j: index, %t: tensor<4xi32
   %zero = arith.constant 0 : index
   scf.forall (%k) = (%zero) to (4) step (1) {
   }
+  cf.switch %c : i1, [default: ^bb1(%4#1 : index)]
+^bb1(%passed: index):
   return
 }
 "func.func"() <{arg_attrs = [{}], function_type = (i1) -> (), sym_name = "plain", sym_visibility = "private"}> ({

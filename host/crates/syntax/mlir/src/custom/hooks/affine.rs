@@ -126,7 +126,7 @@ pub(super) fn is_readable(
     dimensions: &[Value],
     symbols: &[Value],
 ) -> bool {
-    let pack = |&value: &Value| view.body.defining_op(value).filter(|&op| view.body.results(op).len() > 1);
+    let pack = |&value: &Value| view.pack_of(value);
     if dimensions.iter().chain(symbols).all(|value| pack(value).is_none()) {
         return true;
     }

@@ -135,8 +135,11 @@ pub(super) fn write_cases(printer: &mut Printer, view: &View, arguments: Argumen
         None => Vec::new(),
     };
     fits(default.len() == 1 && lists.len() == blocks.len() && values.len() == blocks.len())?;
+    let passed = view.operands(arguments.index(DEFAULT + 1));
+    // MLIR cannot read `%a#1` here.
+    fits(passed.iter().all(|&value| view.pack_of(value).is_none()))?;
     printer.write("  default");
-    write_target(printer, default[0], view.operands(arguments.index(DEFAULT + 1)));
+    write_target(printer, default[0], passed);
     for ((value, &block), operands) in values.into_iter().zip(blocks).zip(lists) {
         printer.write(",");
         printer.newline(2);
