@@ -1,7 +1,7 @@
 //! Prints an operation by its format.
 
 use dynpass_builtin::Entries;
-use dynpass_dialect::format::{Directive, Element, Inference, TypeSource, Types, Which};
+use dynpass_dialect::format::{Directive, Element, Hook, Inference, TypeSource, Types, Which};
 use dynpass_dialect::schema::{Arity, Side};
 use dynpass_ir::{TypeKind, Value};
 
@@ -43,19 +43,30 @@ fn is_inferred(view: &View, &Inference { side, group, ref source }: &Inference) 
     fits(view.types(values).all(|ty| Some(ty) == one))
 }
 
-/// Whether the text would end where operands may follow, and the next operation starts with its results.
+/// Whether the text would end where more may follow, and the next operation starts like that: with its results
+/// as operands do, or with its name in quotes as a string does.
 fn swallows_next(view: &View) -> bool {
+    let Some(next) = view.body.next(view.op) else { return false };
+    let has_results = !view.body.results(next).is_empty();
     for element in view.format.elements.iter().rev() {
         let opening = match &element.directive {
-            Directive::Optional(group) if !is_present(view, &group.anchor) && group.otherwise.is_empty() => {
-                group.opened().first()
-            }
-            Directive::AttributeDictionary { .. } if remaining(view).is_empty() => None,
-            Directive::Blank | Directive::Operands(_) => Some(element),
+            Directive::Optional(group) if group.otherwise.is_empty() => group.opened().first(),
+            Directive::Attribute { index, .. } if view.get(*index).is_some() => return false,
+            Directive::Blank | Directive::Operands(_) | Directive::Attribute { .. } => Some(element),
+            Directive::AttributeDictionary { .. } => None,
+            // Without operands, this hook prints nothing.
+            Directive::Custom(Hook::OperationOpAttributes, _) => continue,
             _ => return false,
         };
-        if opening.is_some_and(|element| matches!(element.directive, Directive::Operands(_))) {
-            return view.body.next(view.op).is_some_and(|next| !view.body.results(next).is_empty());
+        match opening.map(|element| &element.directive) {
+            _ if is_present(view, &element.directive) => return false,
+            Some(Directive::Operands(_)) if has_results => return true,
+            Some(Directive::Attribute { .. })
+                if !has_results && View::with(view.body, next, |_| Some(())).is_none() =>
+            {
+                return true;
+            }
+            _ => {}
         }
     }
     false

@@ -18,3 +18,8 @@ func.func @irregular(%a: memref<4x4xf32>, %i: index, %j: index, %t: tensor<4xi32
 }
 "func.func"() <{arg_attrs = [{}], function_type = (i1) -> (), sym_name = "plain", sym_visibility = "private"}> ({
 }) : () -> ()
+pdl.pattern : benefit(1) {
+  %0 = "pdl.operation"() <{attributeValueNames = [], operandSegmentSizes = array<i32: 0, 0, 0>}> : () -> !pdl.operation
+  "other.match"(%0) : (!pdl.operation) -> ()
+  rewrite %0 with "native"
+}
