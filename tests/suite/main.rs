@@ -3,7 +3,9 @@
 mod faults;
 mod files;
 mod memfree;
+mod packages;
 mod pipelines;
 mod plugins;
 mod sdk;
 mod support;
+mod watch;

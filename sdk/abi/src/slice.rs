@@ -58,12 +58,11 @@ impl Slice {
     /// The elements must be adjacent, valid `T`s that stay unchanged for `'a`.
     #[inline]
     pub unsafe fn packed<'a, T>(&self) -> &'a [T] {
-        // SAFETY: the pointer is only used when there are elements, for which the caller vouches.
         if self.len == 0 {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(self.data.cast(), self.len as usize) }
+            return &[];
         }
+        // SAFETY: there are elements, for which the caller vouches.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), self.len as usize) }
     }
 }
 
@@ -92,7 +91,10 @@ impl Text {
     /// They must be valid and stay unchanged for `'a`.
     #[inline]
     pub unsafe fn bytes<'a>(&self) -> &'a [u8] {
-        // SAFETY: the pointer is only used when there are bytes, for which the caller vouches.
-        if self.len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) } }
+        if self.len == 0 {
+            return &[];
+        }
+        // SAFETY: there are bytes, for which the caller vouches.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), self.len) }
     }
 }

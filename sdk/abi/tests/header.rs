@@ -16,14 +16,16 @@ const RECORDS: &str = "Host PluginEntry PassDescriptor OptionDescriptor OptionVa
 #[test]
 fn the_header_matches_the_crate() {
     let directory = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Both;
-    config.documentation_style = DocumentationStyle::C99;
-    config.usize_is_size_t = true;
-    config.line_length = 110;
-    config.no_includes = true;
-    config.sys_includes = ["stdbool.h", "stddef.h", "stdint.h", "string.h"].map(String::from).to_vec();
+    let mut config = Config {
+        language: Language::C,
+        style: Style::Both,
+        documentation_style: DocumentationStyle::C99,
+        usize_is_size_t: true,
+        line_length: 110,
+        no_includes: true,
+        sys_includes: ["stdbool.h", "stddef.h", "stdint.h", "string.h"].map(String::from).to_vec(),
+        ..Config::default()
+    };
     config.export.prefix = Some("Dynpass".to_owned());
     config.export.include = RECORDS.split_whitespace().map(String::from).collect();
     config.export.item_types =

@@ -165,10 +165,11 @@ impl<'a> Unit<'a> {
             (&Reach::Function { body, .. }, _) => Ok(unsafe { &mut *body }),
             // SAFETY: as above.
             (&Reach::Module { module, .. }, None) => Ok(unsafe { &mut *module }.top_mut()),
-            // SAFETY: as above.
-            (&Reach::Module { module, .. }, Some(op)) => unsafe { &mut *module }
-                .function_mut(op)
-                .ok_or_else(|| "the function has been erased".to_owned()),
+            (&Reach::Module { module, .. }, Some(op)) => {
+                // SAFETY: as above.
+                let module = unsafe { &mut *module };
+                module.function_mut(op).ok_or_else(|| "the function has been erased".to_owned())
+            }
         }
     }
 

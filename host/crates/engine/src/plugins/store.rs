@@ -83,7 +83,11 @@ pub fn remove(store: &Path, name: &str, version: Option<&Version>) -> Result<Vec
         }
         Some(version) if versions.contains(version) => versions = vec![version.clone()],
         Some(version) => {
-            return Err(Error::usage(nearest(&format!("version of `{name}`"), &version.to_string(), present)));
+            return Err(Error::usage(nearest(
+                &format!("version of `{name}`"),
+                &version.to_string(),
+                present,
+            )));
         }
         None => {}
     }

@@ -58,13 +58,11 @@ impl Instance {
     /// Runs the first phase, if the pass has one.
     pub fn summarize(&self, unit: Unit) -> (Summary<'_>, Output) {
         let mut data = null_mut();
-        // SAFETY: the state is this pass's, and the unit is lent for this call.
         let output = unit.lend(|unit| {
-            data = self
-                .info
-                .descriptor
-                .summarize
-                .map_or(data, |summarize| unsafe { summarize(self.state, unit) })
+            if let Some(summarize) = self.info.descriptor.summarize {
+                // SAFETY: the state is this pass's, and the unit is lent for this call.
+                data = unsafe { summarize(self.state, unit) };
+            }
         });
         (Summary { instance: self, data }, output)
     }
