@@ -1,9 +1,9 @@
 //! Regions, blocks and their arguments.
 
-use dynpass_ir::{Block, Dictionary, Region, Traits, Value};
+use dynpass_ir::{Block, Dictionary, Op, Region, Traits, Value};
 
 use super::Printer;
-use crate::default_dialect;
+use crate::{default_dialect, has_syntax};
 
 /// What the text of a region shows of its entry block.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,10 @@ impl Printer<'_> {
     pub fn region(&mut self, region: Region, style: RegionStyle) {
         let body = self.body;
         self.write("{\n");
-        let inner = body.owner_of(region).map_or("", |op| default_dialect(body.op_definition(op)));
+        // Only custom syntax gives its regions a default dialect.
+        let is_custom = |op: &Op| has_syntax(body.op_definition(*op)) && !self.irregular.contains(op);
+        let inner =
+            body.owner_of(region).filter(is_custom).map_or("", |op| default_dialect(body.op_definition(op)));
         let outer = std::mem::replace(&mut self.default_dialect, inner);
         let mut blocks = body.blocks(region);
         if let Some(entry) = blocks.next() {

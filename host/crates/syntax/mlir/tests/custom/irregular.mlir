@@ -23,3 +23,6 @@ pdl.pattern : benefit(1) {
   "other.match"(%0) : (!pdl.operation) -> ()
   rewrite %0 with "native"
 }
+"func.func"() <{function_type = () -> (), sym_name = "odd", unheard_of}> ({
+  func.return
+}) : () -> ()
