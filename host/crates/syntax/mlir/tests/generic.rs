@@ -134,6 +134,12 @@ fn a_function_with_results_stays_at_the_top_level() {
 }
 
 #[test]
+fn regions_in_generic_form_spell_prefixes_out() {
+    let module = read("\"func.func\"() ({ func.return }) : () -> ()").unwrap();
+    assert!(text(&module, &PrintOptions::default()).contains("({\n    func.return\n"));
+}
+
+#[test]
 fn a_chunk_is_read_alone_with_positions_in_the_file() {
     let source = b"bad\n\"x.a\"() : () -> ()\nbad";
     let module = dynpass_mlir::read(source, 4..23, &*REGISTRY).unwrap();
