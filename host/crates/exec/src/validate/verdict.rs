@@ -1,0 +1,75 @@
+//! What validation is asked, and what it answers.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::Limits;
+
+/// How to validate.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Also pass one buffer for several arguments.
+    pub alias_arguments: bool,
+    /// On how many inputs each function should be compared.
+    pub inputs: u32,
+    /// What the inputs are made from.
+    pub seed: u64,
+    /// The functions to check, by their names without `@`; all if absent.
+    pub only: Option<BTreeSet<String>>,
+    /// The bounds on one run of a function.
+    pub limits: Limits,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let limits = Limits { steps: 20_000_000, memory: 1 << 28, depth: 10_000 };
+        Self { alias_arguments: false, inputs: 16, seed: 0, only: None, limits }
+    }
+}
+
+/// What became of one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Both versions behaved alike.
+    Same {
+        /// On how many inputs.
+        inputs: u32,
+    },
+    /// They did not.
+    Different(Difference),
+    /// They could not be compared, for this reason.
+    NotChecked(String),
+}
+
+/// An input on which two versions of a function disagree. It prints as several lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// What differs, such as `result 0`.
+    pub subject: String,
+    /// The arguments.
+    pub input: String,
+    /// What the first version gave.
+    pub before: String,
+    /// What the second version gave.
+    pub after: String,
+    /// The byte offset in the second version's text at which it trapped, if it did.
+    pub trap: Option<u32>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { subject, input, before, after, .. } = self;
+        write!(f, "{subject} differs\n  input:  {input}\n  before: {before}\n  after:  {after}")
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Same { inputs: 1 } => f.write_str("the same on 1 input"),
+            Self::Same { inputs } => write!(f, "the same on {inputs} inputs"),
+            Self::Different(difference) => write!(f, "different: {difference}"),
+            Self::NotChecked(reason) => write!(f, "not checked: {reason}"),
+        }
+    }
+}
