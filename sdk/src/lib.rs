@@ -32,11 +32,12 @@
 //! | Look at the whole module | [`ModulePass`], [`Module`] |
 //! | Take options | [`macro@pass`], [`Choice`] |
 //! | Ask about control flow, uses, effects and aliasing | [`Cfg`], [`Dominance`], [`analysis`] |
-//! | Reason about loops and subscripts | [`sets`] |
+//! | Reason about loops and subscripts | [`dependence`], [`sets`] |
 //! | Test it | [`testing`] |
 
 pub mod analysis;
 mod builder;
+pub mod dependence;
 mod edits;
 #[doc(hidden)]
 pub mod export;

@@ -8,6 +8,7 @@ mod control;
 mod mark;
 mod sweep;
 mod symbols;
+mod writes;
 
 use dynpass_sdk::analysis::Inflows;
 use dynpass_sdk::{Choice, Function, Module, ModulePass, Traits, pass, plugin};
@@ -41,6 +42,7 @@ impl ModulePass for Reachability {
         }
         if self.scope == Scope::Global {
             blocks::erase_unreachable(function);
+            writes::erase_dead(function);
         }
         let inflows = Inflows::of(function);
         let liveness = mark::from_roots(function, &inflows, self.scope);

@@ -1,0 +1,247 @@
+//! Shrinks a temporary that only one fused nest uses to the elements that are alive at one time.
+//!
+//! If every read follows a write of its element within some window of iterations, then elements need separate
+//! places only if they are touched within one window. A window is one iteration of a loop, or the last few.
+
+use dynpass_sdk::dependence::{Access, Array, Footprint, Instance, Loop, Storage, Variable};
+use dynpass_sdk::sets::{Constraint, Expr, Range, Set};
+use dynpass_sdk::{Attr, DYNAMIC, Function, Op, Type, TypeKind, Value, name};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Fusion;
+use crate::emit::{self, Counters};
+
+/// The most pairs of a write and a read of one buffer that are compared.
+const MAX_PAIRS: usize = 1024;
+
+/// What becomes of one dimension.
+enum Fold {
+    Keep,
+    /// Subscripts are counted from `origin`, which moves with the window.
+    Slide {
+        origin: Expr,
+        size: i64,
+    },
+    /// Subscripts wrap around.
+    Wrap(i64),
+}
+
+/// The iterations within which a buffer's values live.
+#[derive(Clone, Copy)]
+struct Window {
+    /// No value outlives an iteration of this many outer loops.
+    depth: usize,
+    /// If values pass between iterations of the next loop, how far its counter moves meanwhile.
+    reach: Option<i64>,
+}
+
+/// Shrinks the temporaries of the nests.
+pub fn shrink(function: &mut Function, options: &Fusion, storage: &Storage, nests: &[Op]) {
+    let mut seen = FxHashSet::default();
+    for &nest in nests {
+        // The loops around a nest can widen a window, but hide the buffers that are made inside them.
+        let is_affine = |op: &Op| matches!(function.name(*op), "affine.for" | "affine.if");
+        let outermost = function.ancestors(nest).take_while(is_affine).last().unwrap_or(nest);
+        for top in [outermost, nest] {
+            if seen.insert(top) {
+                shrink_within(function, options, storage, top);
+            }
+        }
+    }
+}
+
+fn shrink_within(function: &mut Function, options: &Fusion, storage: &Storage, nest: Op) {
+    let footprint = Footprint::of(function, storage, nest);
+    let mut places = FxHashMap::default();
+    let mut buffers: Vec<(Value, Vec<&Access>)> = Vec::new();
+    for access in footprint.accesses() {
+        if let Some(Array::Value(buffer)) = access.array {
+            let place = *places.entry(buffer).or_insert_with(|| {
+                buffers.push((buffer, Vec::new()));
+                buffers.len() - 1
+            });
+            buffers[place].1.push(access);
+        }
+    }
+    for (buffer, accesses) in buffers {
+        if let Some(allocation) = emit::allocation(function, buffer)
+            && storage.provenance(accesses[0].area).is_private()
+            && is_confined(function, buffer, &accesses)
+            && let Some(folds) = plan(function.type_of(buffer), &accesses)
+        {
+            apply(function, options, allocation, &accesses, &folds);
+        }
+    }
+}
+
+/// Whether these are all the buffer's accesses, and all are plain.
+fn is_confined(function: &Function, buffer: Value, accesses: &[&Access]) -> bool {
+    let is_plain = |access: &&Access| {
+        matches!(function.name(access.op), "affine.load" | "affine.store")
+            && function.operands(access.op)[usize::from(access.writes)] == buffer
+            && access.has_known_element()
+    };
+    let users = || function.uses(buffer).iter().filter(|at| !function.is(at.op, "memref.dealloc")).count();
+    accesses.iter().all(is_plain) && users() == accesses.len()
+}
+
+fn plan(ty: Type, accesses: &[&Access]) -> Option<Vec<Fold>> {
+    let TypeKind::MemRef { shape, layout: None, .. } = ty.kind() else { return None };
+    let (writes, reads): (Vec<&Access>, Vec<&Access>) = accesses.iter().partition(|access| access.writes);
+    if writes.len() * reads.len() > MAX_PAIRS || writes.is_empty() {
+        return None;
+    }
+    let pairs: Vec<(&Access, &Access)> =
+        writes.iter().flat_map(|&write| reads.iter().map(move |&read| (write, read))).collect();
+    let window = window(accesses, &pairs)?;
+    let fold = |(dimension, &size): (usize, &i64)| {
+        let is_smaller = |fold: &Fold| fold.size().is_some_and(|folded| size == DYNAMIC || folded < size);
+        let is_last = dimension + 1 == shape.len();
+        let slid = window.reach.is_none().then(|| slide(accesses, dimension, window.depth)).flatten();
+        slid.filter(is_smaller)
+            .or_else(|| wrap(&pairs, dimension, window, is_last).filter(is_smaller))
+            .unwrap_or(Fold::Keep)
+    };
+    let folds: Vec<Fold> = shape.iter().enumerate().map(fold).collect();
+    folds.iter().any(|fold| fold.size().is_some()).then_some(folds)
+}
+
+fn window(accesses: &[&Access], pairs: &[(&Access, &Access)]) -> Option<Window> {
+    let common = accesses.iter().map(|access| access.common_depth(accesses[0])).min()?;
+    let is_fed = |depth| {
+        accesses.iter().enumerate().filter(|(_, access)| !access.writes).all(|(index, read)| {
+            let writes = accesses.iter().enumerate().filter(|(_, access)| access.writes);
+            read.is_preceded_by(&writes.map(|(at, &write)| (write, at < index)).collect::<Vec<_>>(), depth)
+        })
+    };
+    let depth = (0..=common).rev().find(|&depth| is_fed(depth))?;
+    let reach = || {
+        let age = Instance::OWN.distance_to(Instance::OTHER, depth);
+        let together = Set::from_iter(Instance::OWN.agrees_with(Instance::OTHER, depth));
+        let meetings =
+            pairs.iter().map(|(write, read)| write.meeting(read, Instance::OTHER).intersection(&together));
+        Some(extremes(meetings.map(|meeting| meeting.range(&age)))?.1)
+    };
+    Some(Window { depth, reach: (depth < common).then(reach).flatten() })
+}
+
+/// The least and the greatest value in any of the ranges, if they are bounded and not all empty.
+fn extremes(ranges: impl Iterator<Item = Range>) -> Option<(i64, i64)> {
+    let mut found: Option<(i64, i64)> = None;
+    for range in ranges {
+        if let Range::Within { min, max } = range {
+            let (min, max) = (min.bound()?, max.bound()?);
+            found = Some(found.map_or((min, max), |(least, most)| (least.min(min), most.max(max))));
+        }
+    }
+    found
+}
+
+fn subscript(access: &Access, dimension: usize) -> &Expr {
+    access.subscripts[dimension].as_ref().expect("only buffers with affine subscripts shrink")
+}
+
+/// Counts from the part of a subscript that stays the same throughout the window, or from a loop's start.
+fn slide(accesses: &[&Access], dimension: usize, depth: usize) -> Option<Fold> {
+    let first = accesses[0];
+    let mut start = subscript(first, dimension).clone();
+    for (index, inner) in first.scope.loops.iter().enumerate().skip(depth).rev() {
+        let begins = || inner.lower.last().cloned().unwrap_or_default();
+        start = start.substitute(&|var| (Variable::depth(var) == Some(index)).then(begins)).ok()?;
+    }
+    let offsets: Vec<Expr> = accesses
+        .iter()
+        .map(|access| subscript(access, dimension).minus(&start).ok())
+        .collect::<Option<_>>()?;
+    let (least, most) = if offsets.iter().all(|offset| offset.as_constant() == Some(0)) {
+        (0, 0)
+    } else {
+        extremes(accesses.iter().zip(&offsets).map(|(access, offset)| access.scope.domain.range(offset)))?
+    };
+    Some(Fold::Slide { origin: start.offset(least).ok()?, size: most.checked_sub(least)?.checked_add(1)? })
+}
+
+/// Wraps beyond the greatest distance between a read and a write of one window.
+fn wrap(pairs: &[(&Access, &Access)], dimension: usize, window: Window, is_last: bool) -> Option<Fold> {
+    let mut together = Set::from_iter(Instance::OWN.agrees_with(Instance::OTHER, window.depth));
+    if let Some(reach) = window.reach {
+        let age = Instance::OWN.distance_to(Instance::OTHER, window.depth);
+        together.extend([Constraint::at_most(&age, &reach.into()).ok()?, Constraint::NonNegative(age)]);
+    }
+    let distance = |&(write, read): &(&Access, &Access)| {
+        let runs = Instance::OTHER.adopt_set(&read.scope.domain).intersection(&write.scope.domain);
+        let apart =
+            subscript(write, dimension).minus(&Instance::OTHER.adopt(subscript(read, dimension))).ok()?;
+        Some(runs.intersection(&together).range(&apart))
+    };
+    let (least, most) = extremes(pairs.iter().map(distance).collect::<Option<Vec<_>>>()?.into_iter())?;
+    let size = least.unsigned_abs().max(most.unsigned_abs()).checked_add(1)?;
+    // The last subscript is computed most often, and a power of two makes that a mask.
+    i64::try_from(if is_last { size.checked_next_power_of_two()? } else { size }).ok().map(Fold::Wrap)
+}
+
+impl Fold {
+    fn size(&self) -> Option<i64> {
+        match *self {
+            Self::Keep => None,
+            Self::Slide { size, .. } | Self::Wrap(size) => Some(size),
+        }
+    }
+
+    fn subscript(&self, former: &Expr) -> Option<Expr> {
+        match self {
+            Self::Keep => Some(former.clone()),
+            _ if self.size() == Some(1) => Some(0.into()),
+            Self::Slide { origin, .. } => former.minus(origin).ok(),
+            Self::Wrap(size) => former.modulo(*size).ok(),
+        }
+    }
+}
+
+fn apply(
+    function: &mut Function,
+    options: &Fusion,
+    allocation: Op,
+    accesses: &[&Access],
+    folds: &[Fold],
+) -> Option<()> {
+    let buffer = function.result(allocation);
+    let former = function.type_of(buffer);
+    let TypeKind::MemRef { shape, element, space, .. } = former.kind() else { return None };
+    let folded = |access: &&Access| {
+        folds
+            .iter()
+            .enumerate()
+            .map(|(dimension, fold)| fold.subscript(subscript(access, dimension)))
+            .collect()
+    };
+    let subscripts: Vec<Vec<Expr>> = accesses.iter().map(folded).collect::<Option<_>>()?;
+    for (access, subscripts) in accesses.iter().zip(subscripts) {
+        let loops: Vec<Loop> = access.scope.loops.iter().map(|level| Loop::clone(level)).collect();
+        let (map, indices) = Counters::of(function, &loops, &[]).map(function, &subscripts);
+        let fixed = &function.operands(access.op)[..=usize::from(access.writes)];
+        function.set_operands(access.op, &[fixed, &indices].concat());
+        function.set_property(access.op, name!("map"), map);
+    }
+    let dynamic: Vec<&Fold> =
+        folds.iter().zip(shape).filter(|(_, size)| **size == DYNAMIC).map(|pair| pair.0).collect();
+    function.retain_operands(allocation, |index| dynamic.get(index).is_none_or(|fold| fold.size().is_none()));
+    let sizes: Vec<i64> = folds.iter().zip(shape).map(|(fold, &size)| fold.size().unwrap_or(size)).collect();
+    let space = match options.fast_mem_space.filter(|_| is_local(options, &sizes, element)) {
+        Some(fast) => (fast != 0).then(|| Attr::integer(Type::integer(64), fast.into())),
+        None => space,
+    };
+    let ty = Type::new(TypeKind::MemRef { shape: &sizes, element, layout: None, space });
+    function.set_type(buffer, ty);
+    function.count("shrunk buffers", 1);
+    let function = &*function;
+    let text = |ty| std::fmt::from_fn(move |out| out.write_str(&function.type_text(ty)));
+    function.remark(allocation, format_args!("shrunk from {} to {}", text(former), text(ty)));
+    Some(())
+}
+
+fn is_local(options: &Fusion, sizes: &[i64], element: Type) -> bool {
+    let times = |bytes: u64, &size: &i64| bytes.checked_mul(size.try_into().ok()?);
+    let bytes = element.storage_size().and_then(|bytes| sizes.iter().try_fold(bytes as u64, times));
+    bytes.is_some_and(|bytes| bytes <= options.local_buf_threshold.saturating_mul(1024))
+}

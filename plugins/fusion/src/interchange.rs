@@ -1,0 +1,68 @@
+//! Sinks the sequential loops of a nest below its parallel ones, so that those can be fused.
+//!
+//! A loop counts as parallel if accesses that meet always do so in the same iteration of it. Wherever such a
+//! loop stands, each dependence is carried by the same sequential loop as before.
+
+use dynpass_sdk::dependence::{Footprint, Instance, Loop, Variable};
+use dynpass_sdk::sets::{Constraint, Expr};
+use dynpass_sdk::{Function, Place};
+
+use crate::block::{Context, Node};
+use crate::emit;
+use crate::merge::Guards;
+
+/// A nest that runs more operations than this may outgrow the cache, so its innermost loop stays innermost.
+const SMALL_NEST: f64 = (1 << 18) as f64;
+/// The most accesses of a nest that is permuted.
+const MAX_ACCESSES: usize = 256;
+
+pub struct Interchange {
+    /// The nest with its loops in their new order.
+    pub footprint: Footprint,
+}
+
+impl Interchange {
+    pub fn plan(context: &Context, nest: &Footprint) -> Option<Self> {
+        let is_rectangular = |level: &&Loop| {
+            let mut bounds = level.lower.iter().chain(&level.upper);
+            level.has_all_bounds
+                && bounds.all(|bound| bound.all_vars(&mut |var| Variable::depth(var).is_none()))
+        };
+        let depth = nest.band.iter().take_while(is_rectangular).count();
+        if depth < 2 || nest.accesses().len() > MAX_ACCESSES {
+            return None;
+        }
+        let pairs = nest.conflicts(nest, context.storage)?;
+        // Each pair is there both ways round, so one direction is enough.
+        let is_sequential = |&level: &usize| {
+            let apart =
+                Instance::OWN.distance_to(Instance::OTHER, level).offset(-1).map(Constraint::NonNegative);
+            apart.map_or(true, |apart| {
+                let apart = [apart];
+                pairs.iter().any(|(a, b)| !a.is_tied_to(b, level, 0) && a.may_meet_when(b, &apart))
+            })
+        };
+        let mut order: Vec<usize> = (0..depth).collect();
+        order.sort_by_cached_key(is_sequential);
+        let keeps_locality = order[depth - 1] == depth - 1 || nest.work <= SMALL_NEST;
+        if order.is_sorted() || !(keeps_locality || context.options.maximal) {
+            return None;
+        }
+        let mut footprint = nest.substitute(&|var| {
+            let former = Variable::depth(var)?;
+            Some(Expr::from(Instance::OWN.counter(order.iter().position(|&level| level == former)?)))
+        })?;
+        footprint.band = order.iter().map(|&level| nest.band[level].clone()).collect();
+        Some(Self { footprint })
+    }
+
+    pub fn apply(self, function: &mut Function, nest: &Node) -> Node {
+        let band = &self.footprint.band;
+        let former = &nest.footprint.band[..band.len()];
+        let body = emit::body(function, former[band.len() - 1].op);
+        former[1..].iter().for_each(|level| function.move_op(level.op, Place::After(nest.op)));
+        function.move_ops(&body, emit::end(function, band[band.len() - 1].op));
+        band.windows(2).for_each(|pair| function.move_op(pair[1].op, emit::end(function, pair[0].op)));
+        Node { op: band[0].op, footprint: self.footprint, guards: Guards::default() }
+    }
+}

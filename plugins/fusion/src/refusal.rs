@@ -1,0 +1,64 @@
+//! Why two nests stay apart.
+
+use dynpass_sdk::dependence::Dependence;
+use dynpass_sdk::{Function, Op};
+
+/// The reason. Later variants tell the user more.
+#[derive(Clone, Copy)]
+pub enum Refusal {
+    /// No schedule lines the iterations up.
+    Shape,
+    /// The later nest needs this operation between the two, which needs the earlier one.
+    Between(Op, Dependence),
+    /// Every schedule would break this dependence.
+    Breaks(Dependence),
+    /// A schedule is legal, but adds this fraction of computation.
+    Cost(f64),
+}
+
+impl Refusal {
+    pub const TOO_LARGE: Self = Self::Breaks(Dependence::Assumed);
+
+    /// The more telling of two reasons; the first of two equals.
+    pub fn or(self, other: Self) -> Self {
+        let rank = |refusal| match refusal {
+            Self::Shape => 0,
+            Self::Between(..) | Self::Breaks(_) => 1,
+            Self::Cost(_) => 2,
+        };
+        if rank(other) > rank(self) { other } else { self }
+    }
+
+    pub fn report(self, function: &Function, first: Op, second: Op) {
+        let reason = match self {
+            Self::Shape => "their iterations do not line up".to_owned(),
+            Self::Between(..) => "an operation between them must follow one and precede the other".to_owned(),
+            Self::Breaks(Dependence::Use(_)) => "it uses a result of that nest".to_owned(),
+            Self::Breaks(Dependence::Assumed) => "there is too much to compare".to_owned(),
+            Self::Breaks(dependence) => format!("a {} would be reversed", dependence.label()),
+            Self::Cost(extra) => {
+                format!("it would add {:.0}% of computation, which exceeds compute-tolerance", extra * 100.0)
+            }
+        };
+        let report = function
+            .missed(second, format_args!("not fused with an earlier nest: {reason}"))
+            .note(first, "the earlier nest");
+        let dependence = match self {
+            Self::Between(op, dependence) if !function.is_erased(op) => {
+                report.note(op, "the operation between them");
+                dependence
+            }
+            Self::Breaks(dependence) => dependence,
+            _ => return,
+        };
+        let (earlier, later) = match dependence {
+            Dependence::ReadAfterWrite(a, b) => ((a, "this write"), (b, "this read")),
+            Dependence::WriteAfterRead(a, b) => ((a, "this read"), (b, "this write")),
+            Dependence::WriteAfterWrite(a, b) => ((a, "this write"), (b, "this write")),
+            Dependence::Use(_) | Dependence::Assumed => return,
+        };
+        report
+            .note(earlier.0, format_args!("{} must come first", earlier.1))
+            .note(later.0, format_args!("{} may touch the same element", later.1));
+    }
+}

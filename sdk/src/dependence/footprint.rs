@@ -1,0 +1,184 @@
+//! All that one operation of a block touches.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{Access, Area, Loop, Storage};
+use crate::analysis::Provenance;
+use crate::sets::{Expr, Var};
+use crate::{Function, Op, Value};
+
+/// The most pairs of accesses that one question looks at.
+const MAX_PAIRS: usize = 1 << 14;
+/// How many of an area's latest accesses are searched for a repeat when footprints are joined.
+const REPEAT_WINDOW: usize = 8;
+
+/// Why one operation must stay after another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dependence {
+    /// It uses this result.
+    Use(Value),
+    /// The second operation may read what the first wrote.
+    ReadAfterWrite(Op, Op),
+    /// The second may overwrite what the first read.
+    WriteAfterRead(Op, Op),
+    /// The second may overwrite what the first wrote.
+    WriteAfterWrite(Op, Op),
+    /// There are too many accesses to compare.
+    Assumed,
+}
+
+impl Dependence {
+    /// The dependence between two accesses that meet, of which at least one writes.
+    pub fn between(earlier: &Access, later: &Access) -> Self {
+        match (earlier.writes, later.writes) {
+            (true, true) => Self::WriteAfterWrite(earlier.op, later.op),
+            (true, false) => Self::ReadAfterWrite(earlier.op, later.op),
+            (false, _) => Self::WriteAfterRead(earlier.op, later.op),
+        }
+    }
+
+    /// Its kind, in words.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Use(_) => "use",
+            Self::ReadAfterWrite(..) => "read after write",
+            Self::WriteAfterRead(..) => "write after read",
+            Self::WriteAfterWrite(..) => "write after write",
+            Self::Assumed => "assumed",
+        }
+    }
+}
+
+/// The accesses of an operation and of all that it holds.
+#[derive(Clone, Default)]
+pub struct Footprint {
+    /// The perfectly nested affine loops with which it starts. Only a band of one loop can have results.
+    pub band: Vec<Loop>,
+    /// An estimate of how many operations it runs.
+    pub work: f64,
+    /// Whether it allocates.
+    pub allocates: bool,
+    /// The results that it uses of the other operations of its block.
+    pub(super) inputs: FxHashSet<Value>,
+    accesses: Vec<Access>,
+    /// The positions of each area's reads, and of its writes.
+    by_area: FxHashMap<Area, [SmallVec<[u32; 2]>; 2]>,
+    /// The areas that may overlap others.
+    exposed: Vec<(Provenance, Vec<Area>)>,
+}
+
+impl Footprint {
+    /// Analyses an operation.
+    pub fn of(function: &Function, storage: &Storage, op: Op) -> Self {
+        super::scan::footprint(function, storage, op)
+    }
+
+    /// The accesses: in the order of the text, until footprints are [joined](Self::join).
+    pub fn accesses(&self) -> &[Access] {
+        &self.accesses
+    }
+
+    /// The writes, or else the reads, of one area.
+    pub fn accesses_to(&self, area: Area, writes: bool) -> impl DoubleEndedIterator<Item = &Access> {
+        let positions = self.by_area.get(&area).map_or(&[][..], |lists| &lists[usize::from(writes)]);
+        positions.iter().map(|&position| &self.accesses[position as usize])
+    }
+
+    /// Whether `other` reads a buffer that this writes, or else one that this reads.
+    pub fn shares_buffer(&self, writes: bool, other: &Self) -> bool {
+        let smaller = if self.accesses.len() < other.accesses.len() { self } else { other };
+        smaller.accesses.iter().any(|&Access { area, .. }| {
+            matches!(area, Area::Buffer(_))
+                && self.accesses_to(area, writes).next().is_some()
+                && other.accesses_to(area, false).next().is_some()
+        })
+    }
+
+    /// Each pair of an access of this and one of `other` whose areas overlap, and of which at least one writes.
+    /// `None` if there are too many. The time depends on the smaller footprint and on the answer.
+    pub fn conflicts<'a>(
+        &'a self,
+        other: &'a Self,
+        storage: &Storage,
+    ) -> Option<Vec<(&'a Access, &'a Access)>> {
+        let is_smaller = self.accesses.len() <= other.accesses.len();
+        let (smaller, larger) = if is_smaller { (self, other) } else { (other, self) };
+        let mut pairs = Vec::new();
+        for access in &smaller.accesses {
+            let provenance = storage.provenance(access.area);
+            let groups = larger.exposed.iter().filter(|group| storage.may_mix(provenance, group.0));
+            let aliases = groups.flat_map(|group| &group.1).filter(|&&area| area != access.area);
+            for &area in aliases.chain([&access.area]) {
+                let reads = access.writes.then(|| larger.accesses_to(area, false)).into_iter().flatten();
+                let rivals = larger.accesses_to(area, true).chain(reads);
+                pairs.extend(rivals.map(|rival| if is_smaller { (access, rival) } else { (rival, access) }));
+                if pairs.len() > MAX_PAIRS {
+                    return None;
+                }
+            }
+        }
+        pairs.retain(|(a, b)| !a.is_plainly_apart(b));
+        Some(pairs)
+    }
+
+    /// The first of these results that the operation uses.
+    pub fn first_used(&self, results: &[Value]) -> Option<Value> {
+        results.iter().copied().find(|result| self.inputs.contains(result))
+    }
+
+    /// A reason why this operation must stay after an earlier one, which has these results.
+    pub fn dependence_on(&self, earlier: &Self, results: &[Value], storage: &Storage) -> Option<Dependence> {
+        self.first_used(results).map(Dependence::Use).or_else(|| {
+            let Some(pairs) = earlier.conflicts(self, storage) else { return Some(Dependence::Assumed) };
+            pairs.into_iter().find(|(a, b)| a.may_meet(b)).map(|(a, b)| Dependence::between(a, b))
+        })
+    }
+
+    /// The footprint with variables replaced, as when loops are shifted or permuted, unless that overflows.
+    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Option<Self> {
+        let mut changed = self.clone();
+        for access in &mut changed.accesses {
+            *access = access.substitute(replacement)?;
+        }
+        for level in &mut changed.band {
+            *level = level.substitute(replacement)?;
+        }
+        Some(changed)
+    }
+
+    /// The footprint of a nest that runs both in the loops of `band`, in time that depends on the smaller.
+    /// Its accesses still list their former loops, and one may stand for several that are alike.
+    #[must_use]
+    pub fn join(self, other: Self, band: Vec<Loop>, storage: &Storage) -> Self {
+        let (mut larger, smaller) =
+            if self.accesses.len() >= other.accesses.len() { (self, other) } else { (other, self) };
+        for access in smaller.accesses {
+            let latest = larger.accesses_to(access.area, access.writes).rev().take(REPEAT_WINDOW);
+            if !latest.into_iter().any(|known| known.is_like(&access)) {
+                larger.add(access, storage);
+            }
+        }
+        larger.inputs.extend(smaller.inputs);
+        Self {
+            band,
+            work: larger.work + smaller.work,
+            allocates: larger.allocates || smaller.allocates,
+            ..larger
+        }
+    }
+
+    pub(super) fn add(&mut self, access: Access, storage: &Storage) {
+        let (exposed, provenance) = (&mut self.exposed, storage.provenance(access.area));
+        let lists = self.by_area.entry(access.area).or_insert_with(|| {
+            match exposed.iter_mut().find(|group| group.0 == provenance) {
+                Some(group) => group.1.push(access.area),
+                None if provenance.is_private() => {}
+                None => exposed.push((provenance, vec![access.area])),
+            }
+            Default::default()
+        });
+        lists[usize::from(access.writes)].push(self.accesses.len() as u32);
+        self.accesses.push(access);
+    }
+}

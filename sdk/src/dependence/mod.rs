@@ -1,0 +1,32 @@
+//! Exact dependences between the accesses of affine loop nests, and safe ones between anything else.
+//!
+//! The analysis looks at one run of one block. Each of the block's operations has a [`Footprint`]: the
+//! [`Access`]es of all that it holds. Their domains and subscripts are [`crate::sets`] over two kinds of
+//! [`Variable`]: the counters of the affine loops around them, numbered by depth below the block, and
+//! parameters, which are values that do not change while the operation runs.
+//!
+//! Whatever cannot be described is left unconstrained, and a query that gives up says "may". So a `may_` query
+//! that answers `false`, or an `is_` query that answers `true`, is a proof.
+//!
+//! | Question | Query |
+//! |---|---|
+//! | Must these two operations keep their order? | [`Footprint::dependence_on`], [`DependenceGraph`] |
+//! | Can two accesses touch one element? | [`Access::may_meet`], [`Access::meeting`] |
+//! | Does a loop carry a dependence? | [`Access::may_meet_earlier`] |
+//! | Was all that this reads just written? | [`Access::is_preceded_by`] |
+//! | Is all that this writes written again? | [`Access::is_within`] |
+
+mod access;
+mod footprint;
+mod graph;
+mod scan;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+pub use access::{Access, Array, Loop, Scope};
+pub use footprint::{Dependence, Footprint};
+pub use graph::DependenceGraph;
+pub use storage::{Area, Storage};
+pub use variables::{Instance, MAX_DEPTH, Variable};

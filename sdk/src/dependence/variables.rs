@@ -1,0 +1,109 @@
+//! How counters and parameters are numbered in sets.
+
+use crate::Value;
+use crate::sets::{Constraint, Expr, Set, Var};
+
+/// Loops and conditions that nest deeper than this are not described.
+pub const MAX_DEPTH: usize = 32;
+
+/// The counters of one instance: those of loops, then those of a vector's lanes.
+const COUNTERS: u32 = 2 * MAX_DEPTH as u32;
+const FIRST_PARAMETER: u32 = COUNTERS << u8::BITS;
+
+/// One copy of all counters. A question about two runs of a statement gives each its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instance(pub u8);
+
+/// What a variable of a set stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    /// The counter of the loop at this depth, from 0.
+    Counter(Instance, usize),
+    /// A value that is the same for all instances.
+    Parameter(Value),
+}
+
+impl From<Var> for Variable {
+    fn from(Var(number): Var) -> Self {
+        match number.checked_sub(FIRST_PARAMETER) {
+            Some(value) => Self::Parameter(Value::from_u32(value)),
+            None => Self::Counter(Instance((number / COUNTERS) as u8), (number % COUNTERS) as usize),
+        }
+    }
+}
+
+impl Variable {
+    /// The variable that stands for a value.
+    pub fn parameter(value: Value) -> Var {
+        Var(FIRST_PARAMETER + value.as_u32())
+    }
+
+    /// The depth of a counter; `None` for a parameter.
+    pub fn depth(var: Var) -> Option<usize> {
+        if let Self::Counter(_, depth) = var.into() { Some(depth) } else { None }
+    }
+
+    /// The parameters that the sets mention, in order.
+    pub fn parameters_of<'a>(sets: impl IntoIterator<Item = &'a Set>) -> Vec<Var> {
+        let mut found = Vec::new();
+        for constraint in sets.into_iter().flat_map(Set::constraints) {
+            constraint.expr().all_vars(&mut |var| {
+                found.extend((var.0 >= FIRST_PARAMETER).then_some(var));
+                true
+            });
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+impl Instance {
+    /// The instance in which accesses and loops are described.
+    pub const OWN: Self = Self(0);
+    /// The instance of the second access of a pair.
+    pub const OTHER: Self = Self(1);
+
+    /// The counter of the loop at a depth.
+    pub fn counter(self, depth: usize) -> Var {
+        Var(u32::from(self.0) * COUNTERS + depth as u32)
+    }
+
+    /// The expression with each counter of instance `n` moved to instance `n + self`.
+    pub fn adopt(self, expr: &Expr) -> Expr {
+        let moved = |var: Var| Variable::depth(var).map(|_| Var(var.0 + self.counter(0).0).into());
+        if self == Self::OWN { Ok(expr.clone()) } else { expr.substitute(&moved) }
+            .expect("renaming changes no coefficient")
+    }
+
+    /// The same for a set.
+    pub fn adopt_set(self, set: &Set) -> Set {
+        let adopt = |constraint: &Constraint| match constraint {
+            Constraint::Zero(expr) => Constraint::Zero(self.adopt(expr)),
+            Constraint::NonNegative(expr) => Constraint::NonNegative(self.adopt(expr)),
+        };
+        set.constraints().iter().map(adopt).collect()
+    }
+
+    /// How far the other instance's counter at a depth is ahead of this one's.
+    pub fn distance_to(self, other: Self, depth: usize) -> Expr {
+        self.lead(other, depth, 0)
+    }
+
+    /// The two instances are in the same iteration of the outer `depth` loops.
+    pub fn agrees_with(self, other: Self, depth: usize) -> Vec<Constraint> {
+        (0..depth).map(|outer| Constraint::Zero(self.distance_to(other, outer))).collect()
+    }
+
+    /// This instance runs before the other, and the loop at `depth` is the first in which they differ.
+    pub fn precedes(self, other: Self, depth: usize) -> Vec<Constraint> {
+        let mut order = self.agrees_with(other, depth);
+        order.push(Constraint::NonNegative(self.lead(other, depth, -1)));
+        order
+    }
+
+    fn lead(self, other: Self, depth: usize, offset: i64) -> Expr {
+        Expr::linear([(self.counter(depth), -1), (other.counter(depth), 1)], offset)
+            .expect("unit coefficients do not overflow")
+    }
+}
