@@ -1,0 +1,208 @@
+//! Groups retains with the releases that balance them on every path.
+//!
+//! The state of an object at a point is the stack of its open retains. A retain pushes, and a release pops and
+//! joins the group that it pops. Where paths meet, the retains at equal depth become one group, and those that
+//! only some paths have open are unbalanced; so are those open at an exit. What remains is open or closed at
+//! each point whatever the path, which proves balance without counting paths.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use dynpass_sdk::Value;
+use smallvec::SmallVec;
+
+use crate::calls::Kind;
+use crate::flow::Flow;
+
+/// Some retains of one object, and the releases that follow them. Positions are sorted.
+pub struct Pairing {
+    pub object: Value,
+    pub retains: SmallVec<[u32; 2]>,
+    pub releases: SmallVec<[u32; 2]>,
+    /// Whether on every path each of these retains is followed by just one of these releases, and the reverse.
+    pub is_balanced: bool,
+    /// The pairing of the same object that is open around this one. It comes earlier in the list.
+    pub outer: Option<usize>,
+}
+
+/// The retain on top of a stack, by position.
+type Stack = Option<u32>;
+
+/// What is known of a retain or a release.
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// An earlier member of its group.
+    leader: Option<u32>,
+    below: Stack,
+    depth: u32,
+    is_unbalanced: bool,
+    pairing: usize,
+}
+
+/// The state of one object in one block.
+#[derive(Clone, Copy, Default)]
+struct State {
+    object: Option<Value>,
+    entry: Stack,
+    exit: Stack,
+}
+
+struct Matcher<'a> {
+    flow: &'a Flow<'a>,
+    nodes: Vec<Node>,
+    states: Vec<State>,
+    queue: BinaryHeap<Reverse<u32>>,
+    back_edges: Vec<(u32, u32)>,
+}
+
+/// Finds all pairings, in the order of their first retains. `closes` says which steps give up a count.
+pub fn pair_up(flow: &Flow, closes: impl Fn(Kind) -> bool) -> Vec<Pairing> {
+    let counted = flow.live_steps().filter(|(_, step)| step.kind.adds_count() || closes(step.kind));
+    let events: Vec<(Value, u32)> = counted.filter_map(|(at, step)| Some((step.object?, at))).collect();
+    let mut sorted = events.clone();
+    sorted.sort_unstable();
+    let mut matcher = Matcher {
+        flow,
+        nodes: vec![Node::default(); flow.steps.len()],
+        states: vec![State::default(); flow.layout.blocks.len()],
+        queue: BinaryHeap::new(),
+        back_edges: Vec::new(),
+    };
+    for events in sorted.chunk_by(|a, b| a.0 == b.0) {
+        if flow.is_spent() {
+            events.iter().for_each(|&(_, at)| matcher.nodes[at as usize].is_unbalanced = true);
+        } else {
+            matcher.follow(events[0].0, events);
+        }
+    }
+    matcher.collect(&events)
+}
+
+impl Matcher<'_> {
+    fn state(&self, block: u32, object: Value) -> State {
+        Some(self.states[block as usize]).filter(|state| state.object == Some(object)).unwrap_or_default()
+    }
+
+    /// Visits, in order, the blocks in which the object is retained or has an open retain.
+    fn follow(&mut self, object: Value, mut events: &[(Value, u32)]) {
+        let flow = self.flow;
+        loop {
+            let next_event = events.first().map(|&(_, at)| flow.step(at).block);
+            let Some(block) = self.queue.peek().map(|next| next.0).into_iter().chain(next_event).min() else {
+                break;
+            };
+            while self.queue.peek() == Some(&Reverse(block)) {
+                self.queue.pop();
+            }
+            let entry = self.enter(block, object);
+            let (own, later) =
+                events.split_at(events.iter().take_while(|it| it.1 < flow.span(block).end).count());
+            events = later;
+            let exit = own.iter().fold(entry, |stack, &(_, at)| self.apply(stack, at));
+            self.states[block as usize] = State { object: Some(object), entry, exit };
+            if exit.is_some() {
+                self.leave(block, exit);
+            }
+        }
+        while let Some((from, to)) = self.back_edges.pop() {
+            self.merge(self.state(from, object).exit, self.state(to, object).entry);
+        }
+    }
+
+    fn enter(&mut self, block: u32, object: Value) -> Stack {
+        let layout = &self.flow.layout;
+        self.flow.spend(layout.predecessors.of(block).len());
+        // No release is sure to follow a retain that is open on the way into an endless loop.
+        let mut entry = layout.is_endless(block).then_some(None);
+        for &from in layout.predecessors.of(block) {
+            if from >= block {
+                self.back_edges.push((from, block));
+            } else {
+                let arriving = self.state(from, object).exit;
+                entry = Some(entry.map_or(arriving, |entry| self.merge(entry, arriving)));
+            }
+        }
+        entry.flatten()
+    }
+
+    fn apply(&mut self, stack: Stack, at: u32) -> Stack {
+        if self.flow.step(at).kind.adds_count() {
+            self.nodes[at as usize] = Node { below: stack, depth: self.depth(stack) + 1, ..Node::default() };
+            return Some(at);
+        }
+        self.nodes[at as usize].leader = stack;
+        self.below(stack)
+    }
+
+    fn leave(&mut self, block: u32, exit: Stack) {
+        let successors = self.flow.layout.successors.of(block);
+        if successors.is_empty() {
+            self.merge(exit, None);
+        }
+        for &to in successors {
+            if to > block { self.queue.push(Reverse(to)) } else { self.back_edges.push((block, to)) }
+        }
+    }
+
+    fn depth(&self, stack: Stack) -> u32 {
+        stack.map_or(0, |top| self.nodes[top as usize].depth)
+    }
+
+    fn below(&self, stack: Stack) -> Stack {
+        self.nodes[stack? as usize].below
+    }
+
+    /// The first retain of a group.
+    fn find(&mut self, mut at: u32) -> u32 {
+        while let Some(leader) = self.nodes[at as usize].leader {
+            let next = self.nodes[leader as usize].leader.unwrap_or(leader);
+            self.nodes[at as usize].leader = Some(next);
+            at = next;
+        }
+        at
+    }
+
+    /// The stack where two paths meet.
+    fn merge(&mut self, a: Stack, b: Stack) -> Stack {
+        if a == b {
+            return a;
+        }
+        let (mut deep, shallow) = if self.depth(a) >= self.depth(b) { (a, b) } else { (b, a) };
+        while let Some(top) = deep.filter(|_| self.depth(deep) > self.depth(shallow)) {
+            self.flow.spend(1);
+            self.nodes[top as usize].is_unbalanced = true;
+            deep = self.below(deep);
+        }
+        let mut tops = deep.zip(shallow);
+        while let Some((a, b)) = tops {
+            let (first, second) = (self.find(a), self.find(b));
+            if first == second {
+                break;
+            }
+            self.nodes[first.max(second) as usize].leader = Some(first.min(second));
+            tops = self.below(Some(a)).zip(self.below(Some(b)));
+        }
+        shallow
+    }
+
+    fn collect(mut self, events: &[(Value, u32)]) -> Vec<Pairing> {
+        let mut pairings: Vec<Pairing> = Vec::with_capacity(events.len() / 2);
+        for &(object, at) in events {
+            let (first, is_retain) = (self.find(at), self.flow.step(at).kind.adds_count());
+            if first == at {
+                if !is_retain {
+                    continue;
+                }
+                let outer = self.below(Some(at)).map(|below| self.find(below));
+                let outer = outer.map(|first| self.nodes[first as usize].pairing);
+                self.nodes[at as usize].pairing = pairings.len();
+                let (retains, releases) = Default::default();
+                pairings.push(Pairing { object, retains, releases, is_balanced: true, outer });
+            }
+            let pairing = &mut pairings[self.nodes[first as usize].pairing];
+            pairing.is_balanced &= !self.nodes[at as usize].is_unbalanced;
+            if is_retain { pairing.retains.push(at) } else { pairing.releases.push(at) }
+        }
+        pairings
+    }
+}

@@ -1,0 +1,153 @@
+//! Deletes the balanced pairings that are nested or guard nothing.
+
+use dynpass_sdk::{Op, Value};
+use rustc_hash::FxHashMap;
+
+use crate::balance::Pairing;
+use crate::calls::{Effects, Kind};
+use crate::flow::{Flow, first_within};
+use crate::plan::Plan;
+use crate::returns::follows_its_call;
+
+/// Why a pairing stays.
+#[derive(Clone, Copy)]
+enum Reason {
+    Unbalanced,
+    /// Its retain takes a call's result out of the pool.
+    Handshake,
+    Guards {
+        threat: u32,
+        user: u32,
+    },
+    Precise {
+        threat: u32,
+        release: u32,
+    },
+    TooLarge,
+}
+
+/// A pairing that stays.
+pub struct Kept {
+    pub pairing: usize,
+    retain: Op,
+    reason: Reason,
+}
+
+impl Kept {
+    pub fn explain(&self, flow: &Flow) {
+        let missed = |why| flow.function.missed(self.retain, format_args!("this retain stays: {why}"));
+        let threatened = |why, threat| missed(why).note(flow.step(threat).op, "this may release the object");
+        match self.reason {
+            Reason::Unbalanced => missed("no set of releases balances it on every path"),
+            Reason::Handshake => missed("it takes over the result of a call"),
+            Reason::TooLarge => missed("the function keeps too many objects retained at once to analyse"),
+            Reason::Guards { threat, user } => {
+                threatened("it keeps the object alive for a later use", threat)
+                    .note(flow.step(user).op, "this may use it afterwards")
+            }
+            Reason::Precise { threat, release } => threatened("the object has a precise lifetime", threat)
+                .note(flow.step(release).op, "it must live until here"),
+        };
+    }
+}
+
+/// Whether the retains may be deleted or moved, for all that they are themselves.
+pub fn is_free(flow: &Flow, pairing: &Pairing) -> bool {
+    pairing.retains.iter().all(|&at| match flow.step(at).kind {
+        Kind::RetainResult => !follows_its_call(flow, at),
+        kind => kind == Kind::Retain,
+    })
+}
+
+/// Plans the deletions. Each is judged on the function as the earlier ones leave it.
+pub fn delete_needless(flow: &Flow, pairings: &[Pairing], plan: &mut Plan) -> Vec<Kept> {
+    let mut judge = Judge::new(flow, pairings);
+    // Inner pairings go first: they need the outer ones, and their releases threaten those.
+    let mut pending: Vec<usize> = (0..pairings.len()).rev().collect();
+    loop {
+        let mut kept = Vec::new();
+        for &index in &pending {
+            let Pairing { retains, releases, .. } = &pairings[index];
+            match judge.reason_to_keep(index) {
+                Some(reason) => kept.push(Kept { pairing: index, retain: flow.step(retains[0]).op, reason }),
+                None => {
+                    retains.iter().chain(releases).for_each(|&at| plan.delete(at, "paired calls deleted"))
+                }
+            }
+        }
+        flow.spend(pending.len());
+        if kept.len() == pending.len() || flow.is_spent() {
+            kept.reverse();
+            return kept;
+        }
+        pending = kept.iter().map(|kept| kept.pairing).collect();
+    }
+}
+
+struct Judge<'a> {
+    flow: &'a Flow<'a>,
+    pairings: &'a [Pairing],
+    /// The calls that may put back a count on any object.
+    giving_calls: Vec<u32>,
+    /// The retains of each family that are not balanced, and so may put one back.
+    spare_retains: FxHashMap<Value, Vec<u32>>,
+    /// For each pairing, whether nothing inside it puts a count back, once that has been asked.
+    is_firm: Vec<Option<bool>>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(flow: &'a Flow, pairings: &'a [Pairing]) -> Self {
+        let giving = flow.live_steps().filter(|(_, step)| step.effects.contains(Effects::HANDS_BACK));
+        let mut spare_retains: FxHashMap<Value, Vec<u32>> = FxHashMap::default();
+        for pairing in pairings.iter().filter(|pairing| !pairing.is_balanced) {
+            spare_retains.entry(flow.objects.family(pairing.object)).or_default().extend(&pairing.retains);
+        }
+        spare_retains.values_mut().for_each(|retains| retains.sort_unstable());
+        let giving_calls = giving.map(|(at, _)| at).collect();
+        Self { flow, pairings, giving_calls, spare_retains, is_firm: vec![None; pairings.len()] }
+    }
+
+    fn reason_to_keep(&mut self, index: usize) -> Option<Reason> {
+        let (flow, pairing) = (self.flow, &self.pairings[index]);
+        if flow.is_spent() {
+            return Some(Reason::TooLarge);
+        } else if !pairing.is_balanced {
+            return Some(Reason::Unbalanced);
+        } else if !is_free(flow, pairing) {
+            return Some(Reason::Handshake);
+        } else if pairing.outer.is_some_and(|outer| self.protects(outer))
+            || flow.objects.is_immortal(pairing.object)
+        {
+            return None;
+        }
+        flow.walk(pairing.retains.iter().map(|&at| flow.after(at)), &pairing.releases, |stretch| {
+            let (threat, release) = (stretch.threat?, stretch.steps.end);
+            let used = flow.find_use(pairing.object, stretch.exposed.clone());
+            used.map(|user| Reason::Guards { threat, user }).or_else(|| {
+                (stretch.is_stopped && flow.is_precise(release))
+                    .then_some(Reason::Precise { threat, release })
+            })
+        })
+    }
+
+    /// Whether a pairing holds a count from its retains to its releases. A callee may consume that count, but
+    /// then the releases, which follow on every path, need another that is there already or is put back.
+    fn protects(&mut self, index: usize) -> bool {
+        let (flow, pairing) = (self.flow, &self.pairings[index]);
+        if !pairing.is_balanced || flow.is_gone(pairing.retains[0]) {
+            return false;
+        }
+        let spare =
+            self.spare_retains.get(&flow.objects.family(pairing.object)).map_or(&[][..], Vec::as_slice);
+        let givers = [spare, &self.giving_calls];
+        *self.is_firm[index].get_or_insert_with(|| {
+            let starts = pairing.retains.iter().map(|&at| flow.after(at));
+            givers.iter().all(|list| list.is_empty())
+                || flow
+                    .walk(starts, &pairing.releases, |stretch| {
+                        givers.iter().find_map(|list| first_within(list, stretch.steps.clone()))
+                    })
+                    .is_none()
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! The edits of one round, gathered while the function is only read.
+
+use dynpass_sdk::{Attr, EntityRef, Function, Op, Place, Value, name};
+
+use crate::calls::{callee_symbol, symbol_text};
+use crate::flow::Flow;
+
+/// Edits that have been decided. The flow forgets deleted steps at once.
+pub struct Plan<'a> {
+    flow: &'a Flow<'a>,
+    edits: Edits,
+}
+
+#[derive(Default)]
+pub struct Edits {
+    changes: Vec<Change>,
+    /// What stands for the results of erased calls.
+    replacements: Vec<(Value, Value)>,
+    erased: Vec<Op>,
+    strands_debug_uses: bool,
+    counters: Vec<(&'static str, usize)>,
+}
+
+enum Change {
+    Copy { model: Op, object: Value, place: Place },
+    Call { before: Op, runtime: &'static str, object: Value, has_result: bool },
+    Tail { call: Op, is_tail: bool },
+    DropBundle { call: Op },
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(flow: &'a Flow) -> Self {
+        Self { flow, edits: Edits::default() }
+    }
+
+    /// Whether nothing has been deleted.
+    pub fn is_empty(&self) -> bool {
+        self.edits.erased.is_empty()
+    }
+
+    pub fn into_edits(self) -> Edits {
+        self.edits
+    }
+
+    /// Deletes a call. Its result, if any, becomes its last argument.
+    pub fn delete(&mut self, at: u32, counter: &'static str) {
+        let (function, step) = (self.flow.function, self.flow.step(at));
+        let value = match function.results(step.op) {
+            [] => None,
+            _ if step.kind.takes_object() => Some(self.flow.argument(at, 0)),
+            _ => function.call_arguments(step.op).last().copied(),
+        };
+        self.replace(at, value, counter);
+    }
+
+    /// Deletes a call, and gives the users of its result another value.
+    pub fn replace(&mut self, at: u32, value: Option<Value>, counter: &'static str) {
+        let op = self.flow.step(at).op;
+        self.flow.remove(at);
+        self.edits.erased.push(op);
+        self.edits.replacements.extend(self.flow.function.results(op).first().copied().zip(value));
+        match self.edits.counters.iter_mut().find(|(name, _)| std::ptr::eq(*name, counter)) {
+            Some((_, count)) => *count += 1,
+            None => self.edits.counters.push((counter, 1)),
+        }
+    }
+
+    /// Deletes a call whose result only debug records will use.
+    pub fn forget(&mut self, at: u32, counter: &'static str) {
+        self.replace(at, None, counter);
+        self.edits.strands_debug_uses = true;
+    }
+
+    /// Repeats a retain or a release elsewhere.
+    pub fn copy(&mut self, model: u32, object: Value, place: Place) {
+        self.edits.changes.push(Change::Copy { model: self.flow.step(model).op, object, place });
+    }
+
+    /// Adds a retain before a step that calls the runtime.
+    pub fn retain_before(&mut self, at: u32, object: Value) {
+        let before = self.flow.step(at).op;
+        self.edits.changes.push(Change::Call { before, runtime: "retain", object, has_result: true });
+    }
+
+    /// Adds a precise release before a step that calls the runtime.
+    pub fn release_before(&mut self, at: u32, object: Value) {
+        let before = self.flow.step(at).op;
+        self.edits.changes.push(Change::Call { before, runtime: "release", object, has_result: false });
+    }
+
+    pub fn set_tail(&mut self, call: Op, is_tail: bool) {
+        self.edits.changes.push(Change::Tail { call, is_tail });
+    }
+
+    /// Takes away the bundle that is the cause of a gain.
+    pub fn drop_bundle(&mut self, gain: u32) {
+        self.flow.remove(gain);
+        self.edits.changes.push(Change::DropBundle { call: self.flow.step(gain).op });
+    }
+}
+
+impl Edits {
+    pub fn apply(self, function: &mut Function) {
+        self.changes.into_iter().for_each(|change| change.apply(function));
+        if self.erased.is_empty() {
+            return;
+        }
+        function.erase_ops(&self.erased);
+        redirect(function, self.replacements);
+        if self.strands_debug_uses {
+            function.release_debug_uses();
+        }
+        self.counters.into_iter().for_each(|(counter, amount)| function.count(counter, amount));
+    }
+}
+
+/// Gives each use of an erased value the end of its chain of replacements. One scan costs less than the lists
+/// of uses that the host would build, since most results of retains are unused.
+fn redirect(function: &mut Function, replacements: Vec<(Value, Value)>) {
+    let mut targets: Vec<Option<Value>> = vec![None; function.value_bound()];
+    replacements.into_iter().for_each(|(old, new)| targets[old.index()] = Some(new));
+    let mut changed = Vec::new();
+    for op in function.walk() {
+        for (index, &operand) in function.operands(op).iter().enumerate() {
+            let Some(mut target) = targets[operand.index()] else { continue };
+            let mut link = operand;
+            while let Some(next) = targets[target.index()] {
+                targets[link.index()] = Some(next);
+                (link, target) = (target, next);
+            }
+            targets[operand.index()] = Some(target);
+            changed.push((op, index, target));
+        }
+    }
+    changed.into_iter().for_each(|(op, index, target)| function.set_operand(op, index, target));
+}
+
+impl Change {
+    fn apply(self, function: &mut Function) {
+        match self {
+            Self::Copy { model, object, place } => {
+                let copy = function.clone_op(model, place);
+                function.set_operand(copy, 1, object);
+                // What held of the argument on the model's path need not hold here.
+                let properties =
+                    function.properties(copy).without(name!("arg_attrs")).without(name!("ret_attrs"));
+                function.set_properties(copy, properties);
+            }
+            Self::Call { before, runtime, object, has_result } => {
+                add_call(function, before, runtime, object, has_result);
+            }
+            Self::Tail { call, is_tail: true } => function.set_property(call, name!("tail"), name!("tail")),
+            Self::Tail { call, is_tail: false } => {
+                function.set_properties(call, function.properties(call).without(name!("tail")));
+            }
+            Self::DropBundle { call } => {
+                let end = function.argument_range(call).end;
+                function.retain_operands(call, |index| index < end);
+                let properties = function.properties(call).without(name!("bundle_tags"));
+                function.set_properties(call, properties.without(name!("bundle_sizes")));
+            }
+        }
+    }
+}
+
+/// Calls the runtime in the spelling, the funclet and the source location of the call `before`.
+fn add_call(function: &mut Function, before: Op, runtime: &str, object: Value, has_result: bool) {
+    let [plain, intrinsic] =
+        ["objc_", "llvm.objc."].map(|prefix| Attr::symbol(format!("{prefix}{runtime}").as_str()));
+    let is_plain = callee_symbol(function, before).is_some_and(|it| symbol_text(it).starts_with(b"objc_"));
+    // An intrinsic needs no declaration.
+    let symbol = if is_plain && function.resolve(before, plain).is_some() { plain } else { intrinsic };
+    let pointer = function.type_of(object);
+    let callee = function.constant_value(pointer, symbol);
+    let bundled = function.operands(before)[function.argument_range(before).end..].to_vec();
+    let (properties, location) = (function.properties(before), function.attributes(before).get(name!("dbg")));
+    let mut call = function.build("ll.call").operand(callee).operand(object).operands(&bundled);
+    for key in [name!("bundle_tags"), name!("bundle_sizes")] {
+        if let Some(value) = properties.get(key) {
+            call = call.property(key, value);
+        }
+    }
+    if let Some(location) = location {
+        call = call.attribute(name!("dbg"), location);
+    }
+    call.results(has_result.then_some(pointer).as_slice()).at(Place::Before(before));
+}
