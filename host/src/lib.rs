@@ -76,15 +76,15 @@ impl Optimizer {
                     return Err(Error { kind: ErrorKind::Fault, message, span: None });
                 }
             }
-            if let Some(error) =
-                transcript.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error)
-            {
+            let warnings: Vec<_> =
+                transcript.messages.into_iter().map(|message| message.diagnostic).collect();
+            if let Some(error) = warnings.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
                 return Err(refusal(error));
             }
             let mut printed = Vec::new();
             text::print(&module, self.plan.registry(), &PrintOptions::default(), &mut printed)
                 .map_err(|error| Error::input(error.to_string()))?;
-            Ok(Optimized { text: printed, warnings: transcript.diagnostics })
+            Ok(Optimized { text: printed, warnings })
         })
     }
 }

@@ -1,20 +1,36 @@
 //! Writing to standard output and standard error.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use dynpass_engine::{Error, ErrorKind, headline};
+use indicatif::{ProgressBar, ProgressStyle};
 
 /// The exit code of a command that has done its work, or has already said why not.
 pub type Outcome = anyhow::Result<u8>;
 
+static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Shows the process's one progress bar, if standard error is a terminal.
+pub fn progress(total: usize) -> &'static ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    PROGRESS.get_or_init(|| ProgressBar::new(total as u64).with_style(style))
+}
+
 /// Writes to standard error, in colour where that is wanted. If it is closed there is nobody to tell.
 pub fn say(text: &str) {
-    if !text.is_empty() {
+    let write = || {
         let mut stream = anstream::stderr().lock();
         let plain = matches!(stream.current_choice(), anstream::ColorChoice::Never)
             .then(|| anstream::adapter::strip_str(text).to_string());
         // One write, so that the messages of parallel inputs, and of parallel builds, stay whole.
         stream.write_all(plain.as_deref().unwrap_or(text).as_bytes()).ok();
+    };
+    match PROGRESS.get() {
+        _ if text.is_empty() => {}
+        Some(bar) => bar.suspend(write),
+        None => write(),
     }
 }
 

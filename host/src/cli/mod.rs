@@ -2,14 +2,23 @@
 
 mod console;
 mod dialect;
+mod man;
+mod opt;
 mod output;
 mod pipeline;
 mod plugin;
+mod reduce;
 mod run;
 mod shared;
+mod subprocess;
 mod supervised;
 
-use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use self::output::Destination;
 
 /// Optimises MLIR and LLVM IR with passes that are plugins.
 #[derive(Parser)]
@@ -35,14 +44,48 @@ enum Command {
     /// List, inspect and import dialects
     #[command(subcommand, after_help = "Example:\n  dynpass dialect info arith.addi")]
     Dialect(dialect::Command),
+    Reduce(Box<reduce::Arguments>),
+    /// Stand in for mlir-opt and opt, with their flags; a link named dynpass-opt does the same
+    #[command(disable_help_flag = true)]
+    Opt {
+        /// See `dynpass opt --help`
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        flags: Vec<OsString>,
+    },
+    /// Print the script that completes this command in a shell
+    #[command(
+        after_help = "Example:\n  dynpass completions bash > ~/.local/share/bash-completion/completions/dynpass"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  dynpass man | man -l -")]
+    Man,
 }
 
 /// Runs the command, and returns its exit code.
 pub fn main() -> u8 {
+    let mut words = std::env::args_os();
+    if words
+        .next()
+        .is_some_and(|program| Path::new(&program).file_stem().is_some_and(|name| name == "dynpass-opt"))
+    {
+        return console::conclude(opt::main(words.collect()));
+    }
     console::conclude(match Arguments::parse().command {
         Command::Run(arguments) => run::main(*arguments),
         Command::Plugin(command) => plugin::main(command),
         Command::Pipeline(command) => pipeline::main(command),
         Command::Dialect(command) => dialect::main(command),
+        Command::Reduce(arguments) => reduce::main(&arguments),
+        Command::Opt { flags } => opt::main(flags),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "dynpass", &mut script);
+            console::answer(&String::from_utf8_lossy(&script))
+        }
+        Command::Man => Destination::Standard.write(|out| man::write(Arguments::command(), out)).map(|()| 0),
     })
 }

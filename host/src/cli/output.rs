@@ -47,6 +47,11 @@ impl Destination {
         }
     }
 
+    /// Whether it is a file that can be written again and again, each time whole.
+    pub fn is_replaceable(&self) -> bool {
+        matches!(self, Self::Path(path) if replaceable(path).is_some())
+    }
+
     /// Removes what a child that was killed while writing has left behind.
     pub fn discard_unfinished(&self) {
         if let Self::Path(path) = self

@@ -23,6 +23,9 @@ pub enum Command {
     /// Show the steps as they would run, which file provides each, and why
     #[command(after_help = "Example:\n  dynpass pipeline show default --plugin libmy_cse.so")]
     Show(Subject),
+    /// Print the JSON Schema of pipeline files, for editors
+    #[command(after_help = "Example:\n  dynpass pipeline schema > pipeline.schema.json")]
+    Schema,
     /// Write FILE.lock, with the version and the SHA-256 of each plugin, for `run --locked`; none is loaded
     #[command(after_help = "Example:\n  dynpass pipeline lock pipeline.toml")]
     Lock {
@@ -48,6 +51,7 @@ pub struct Subject {
 pub fn main(command: Command) -> Outcome {
     match command {
         Command::List => list(),
+        Command::Schema => console::answer(include_str!("../../schemas/pipeline.json")),
         Command::Lock { file, plugins } => lock(&file, &plugins.catalog()?),
         Command::Check(subject) => subject.load(|plan, _| {
             let count = plan.pipeline().passes.len();

@@ -23,11 +23,22 @@ enum Scope {
     Global,
 }
 
+/// What may be removed.
+#[derive(Choice, Clone, Copy, Default, PartialEq)]
+enum Remove {
+    #[default]
+    All,
+    Code,
+    Symbols,
+}
+
 /// Removes code, values, buffers and private symbols that nothing observable depends on.
 #[pass(top_level)]
 struct Reachability {
     /// `local` takes whatever leaves a block as live; `global` follows it.
     scope: Scope,
+    /// `code` leaves all functions and globals in place; `symbols` removes nothing but those.
+    remove: Remove,
 }
 
 impl ModulePass for Reachability {
@@ -37,7 +48,9 @@ impl ModulePass for Reachability {
 
     fn run(&self, function: &mut Function, (): &()) {
         // LLVM IR has no code outside of functions.
-        if function.is_llvm() && !function.has(function.root(), Traits::FUNCTION) {
+        if self.remove == Remove::Symbols
+            || function.is_llvm() && !function.has(function.root(), Traits::FUNCTION)
+        {
             return;
         }
         if self.scope == Scope::Global {
@@ -51,7 +64,7 @@ impl ModulePass for Reachability {
     }
 
     fn finish(&self, module: &mut Module, (): &()) {
-        if self.scope == Scope::Global {
+        if self.scope == Scope::Global && self.remove != Remove::Code {
             let dead = symbols::find_dead(module);
             module.erase_ops(&dead);
             module.count("dead symbols", dead.len());

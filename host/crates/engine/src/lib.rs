@@ -19,7 +19,7 @@ pub use error::{Error, ErrorKind, Result, nearest};
 pub use pipeline::Pipeline;
 pub use plugins::Catalog;
 pub use run::{
-    Fault, Graph, Halt, Job, Observer, PassRun, Plan, PlannedPass, Totals, Transcript, add_dialect_file,
-    thread_pool,
+    Fault, Graph, Halt, Job, Message, Observer, PassRun, Plan, PlannedPass, Totals, Transcript,
+    add_dialect_file, thread_pool,
 };
 pub use source::{INPUT_LIMIT, Source, Span, headline};

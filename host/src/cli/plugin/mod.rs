@@ -1,9 +1,11 @@
 //! `dynpass plugin`.
 
+mod check;
 mod inspect;
 mod scaffold;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Subcommand;
 use dynpass_engine::Error;
@@ -15,7 +17,7 @@ use semver::Version;
 use self::scaffold::Language;
 use super::console::{self, Outcome};
 use super::output::Destination;
-use super::shared::PluginFlags;
+use super::shared::{PluginFlags, seconds};
 use super::supervised::Cast;
 
 #[derive(Subcommand)]
@@ -42,6 +44,16 @@ pub enum Command {
         /// The language of the pass
         #[arg(long, value_enum, default_value_t = Language::Rust)]
         lang: Language,
+    },
+    /// Vet a plugin: ABI, metadata, valid output, determinism, thread safety and validation
+    #[command(after_help = "Example:\n  dynpass plugin check target/debug/libmy_pass.so")]
+    Check {
+        /// The library
+        #[arg(value_name = "LIB")]
+        library: PathBuf,
+        /// Fail a pass that takes longer than this on one input
+        #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "20")]
+        timeout: Duration,
     },
     /// Put a plugin's libraries, one for each target, into a package with checksums
     #[command(after_help = "Example:\n  dynpass plugin pack target/release/libmy_pass.so")]
@@ -81,6 +93,7 @@ pub fn main(command: Command) -> Outcome {
             let library = inspect::find(&plugin, &plugins.catalog()?)?;
             Cast { libraries: vec![&library], passes: &[] }.supervise(|| inspect::info(&library))
         }
+        Command::Check { library, timeout } => check::main(&library, timeout),
         Command::New { name, lang } => scaffold::create(&name, lang),
         Command::Pack { libraries, output } => pack(&libraries, output),
         Command::Install { source, force } => install(&source, force),

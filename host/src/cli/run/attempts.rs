@@ -87,6 +87,7 @@ impl Attempt {
 
 /// Runs the pipeline on every input, and returns the worst exit code.
 pub fn run(run: &Run) -> Outcome {
+    run.options.inspect.check(&run.pipeline)?;
     let status = SharedBytes::new(run.inputs.len()).context("cannot share memory with a child process")?;
     let mut attempt = Attempt { status, left_out: Vec::new(), skipped: Vec::new(), is_probe: false };
     let cast = Cast { libraries: run.pipeline.libraries(), passes: &run.pipeline.passes };

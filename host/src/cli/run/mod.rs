@@ -1,10 +1,14 @@
 //! `dynpass run`.
 
-mod attempts;
-mod files;
+pub mod attempts;
+mod depfile;
+pub mod files;
+pub mod inspect;
 mod process;
+pub mod report;
 mod reproducer;
 mod statistics;
+mod validation;
 mod watch;
 
 use std::path::PathBuf;
@@ -12,10 +16,14 @@ use std::time::Duration;
 
 use clap::Args;
 use dynpass_engine::pipeline::Lock;
-use dynpass_engine::{Catalog, Pipeline};
+use dynpass_engine::text::PrintOptions;
+use dynpass_engine::{Catalog, Pipeline, Source};
 
 use self::files::Input;
+use self::inspect::InspectFlags;
+pub use self::validation::MISMATCH;
 use super::console::{self, Outcome};
+use super::output::Destination;
 use super::shared::{DialectFlags, PipelineFlags, PluginFlags, seconds, warn_of_unusable_files};
 
 const EXAMPLES: &str = "Examples:
@@ -39,6 +47,9 @@ pub struct Arguments {
     /// Refuse any plugin but those in the pipeline's lock file
     #[arg(long, requires = "pipeline")]
     locked: bool,
+    /// Write the files that the output depends on, for Make and Ninja
+    #[arg(long, value_name = "FILE", requires = "output")]
+    depfile: Option<PathBuf>,
     /// Run again whenever an input, the pipeline, a dialect file or a plugin changes
     #[arg(long)]
     watch: bool,
@@ -69,12 +80,42 @@ pub struct Options {
     /// Succeed only if the diagnostics are those that `expected-...` comments ask for
     #[arg(long)]
     pub verify_diagnostics: bool,
+    /// After each pass, interpret what it changed, and fail if that now behaves differently
+    #[arg(long)]
+    pub validate: bool,
+    /// Write a report: FILE.html to read, FILE.json for programs, FILE.sarif for code scanning
+    #[arg(long = "report", value_name = "FILE", value_parser = report::Target::parse)]
+    pub reports: Vec<report::Target>,
     /// Show what each pass counted
     #[arg(long)]
     pub stats: bool,
     /// Show how long each stage took
     #[arg(long)]
     pub timing: bool,
+    #[command(flatten)]
+    pub inspect: InspectFlags,
+    /// Print as `mlir-opt` does, even where that reads back as slightly different IR.
+    #[arg(skip)]
+    pub imitates_llvm: bool,
+    /// Print MLIR without aliases.
+    #[arg(skip)]
+    pub print_local_scope: bool,
+    /// Print no module at all.
+    #[arg(skip)]
+    pub discards_output: bool,
+}
+
+impl Options {
+    /// How to print what was read from this source.
+    fn printing<'a>(&self, source: &'a Source) -> PrintOptions<'a> {
+        PrintOptions {
+            generic: self.print_generic,
+            locations: self.print_locations,
+            local_scope: self.print_local_scope,
+            may_respell: self.imitates_llvm,
+            source: Some((&source.name, &source.bytes)),
+        }
+    }
 }
 
 /// All that a run is given. Nothing of it has been loaded or read yet.
@@ -117,7 +158,17 @@ impl Arguments {
         warn_of_unusable_files(&catalog);
         warn_of_displaced_plugins(&pipeline, &self.plugins);
         let inputs = files::pair(&self.inputs, self.output.as_deref())?;
-        attempts::run(&Run { inputs, pipeline, options: self.options.clone() })
+        let run = Run { inputs, pipeline, options: self.options.clone() };
+        let rules = self
+            .depfile
+            .as_ref()
+            .map(|_| depfile::rules(&run.inputs, &self.settings_files(&run.pipeline)))
+            .transpose()?;
+        let code = attempts::run(&run)?;
+        if let Some(rules) = rules.filter(|_| code == 0) {
+            Destination::new(self.depfile.as_deref()).write(|out| out.write_all(&rules))?;
+        }
+        Ok(code)
     }
 }
 

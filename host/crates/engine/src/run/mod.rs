@@ -13,7 +13,7 @@ use std::time::Duration;
 use dynpass_ir::{Diagnostic, Module, Op};
 
 pub use self::plan::{Plan, PlannedPass, add_dialect_file};
-pub use self::transcript::{Totals, Transcript};
+pub use self::transcript::{Message, Totals, Transcript};
 use crate::Error;
 
 /// The stack of each worker. Readers and printers recurse, up to the nesting limit.

@@ -21,23 +21,43 @@ pub struct Totals {
     pub counters: BTreeMap<String, u64>,
 }
 
+/// A diagnostic, with who gave it.
+#[derive(Clone, Debug)]
+pub struct Message {
+    /// The index of the pass in the pipeline; `None` for the reader or the verifier.
+    pub pass: Option<usize>,
+    /// The function that the pass was working on.
+    pub function: Option<String>,
+    /// What it says.
+    pub diagnostic: Diagnostic,
+}
+
+impl From<Diagnostic> for Message {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { pass: None, function: None, diagnostic }
+    }
+}
+
 /// What the passes of a run said, counted and took.
 #[derive(Debug, Default)]
 pub struct Transcript {
     /// Their messages, in order. A pass in a repeated group does not say the same thing twice.
-    pub diagnostics: Vec<Diagnostic>,
+    pub messages: Vec<Message>,
     /// The sums for each pass that ran, by its index in the pipeline.
     pub totals: BTreeMap<usize, Totals>,
     said: FxHashSet<(usize, Option<u32>, String)>,
 }
 
 impl Observer for Transcript {
-    fn after(&mut self, pass: PlannedPass, _: &Module, run: &PassRun) -> Result<(), Halt> {
+    fn after(&mut self, pass: PlannedPass, module: &Module, run: &PassRun) -> Result<(), Halt> {
         let key = |diagnostic: &Diagnostic| (pass.index, diagnostic.position, diagnostic.message.clone());
-        let diagnostics = || run.diagnostics.iter().map(|(_, diagnostic)| diagnostic);
-        self.diagnostics
-            .extend(diagnostics().filter(|diagnostic| !self.said.contains(&key(diagnostic))).cloned());
-        self.said.extend(diagnostics().map(key));
+        for (function, diagnostic) in
+            run.diagnostics.iter().filter(|(_, diagnostic)| !self.said.contains(&key(diagnostic)))
+        {
+            let function = function.and_then(|op| module.top().symbol_name(op)).map(|name| name.to_string());
+            self.messages.push(Message { pass: Some(pass.index), function, diagnostic: diagnostic.clone() });
+        }
+        self.said.extend(run.diagnostics.iter().map(|(_, diagnostic)| key(diagnostic)));
 
         let totals = self.totals.entry(pass.index).or_default();
         totals.runs += 1;
