@@ -2,10 +2,17 @@
 
 mod faults;
 mod files;
+mod inspect;
 mod memfree;
+mod opt;
 mod packages;
 mod pipelines;
 mod plugins;
+mod properties;
+mod reduce;
+mod reports;
+mod saved_forms;
 mod sdk;
 mod support;
+mod vetting;
 mod watch;
