@@ -1,5 +1,6 @@
 //! Running another program, or this one again, for a limited time.
 
+use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -23,11 +24,11 @@ pub fn dynpass(scratch: &Path) -> anyhow::Result<Command> {
 /// Runs a program without input, and drops its standard output.
 pub fn run(command: &mut Command, limit: Option<Duration>) -> anyhow::Result<Ended> {
     // A file, unlike a pipe, neither fills up nor stays open in the program's own children.
-    let log = tempfile::NamedTempFile::new()?;
+    let mut log = tempfile::tempfile()?;
     let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(log.reopen()?)
+        .stderr(log.try_clone()?)
         .spawn()
         .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     let start = Instant::now();
@@ -39,8 +40,8 @@ pub fn run(command: &mut Command, limit: Option<Duration>) -> anyhow::Result<End
             (start.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(20)),
         );
     }
-    Ok(Ended {
-        code: child.wait()?.code(),
-        stderr: String::from_utf8_lossy(&std::fs::read(log.path())?).into_owned(),
-    })
+    let mut said = Vec::new();
+    log.rewind()?;
+    log.read_to_end(&mut said)?;
+    Ok(Ended { code: child.wait()?.code(), stderr: String::from_utf8_lossy(&said).into_owned() })
 }

@@ -13,6 +13,9 @@ use crate::Source;
 /// The format of a file: by its extension, or else by its content.
 pub fn format_of(source: &Source) -> Format {
     match Path::new(&source.name).extension().map(|extension| extension.to_ascii_lowercase()) {
+        // Each reader explains its own binary form, whatever the file is called.
+        _ if source.bytes.starts_with(b"ML\xEFR") => Format::Mlir,
+        _ if source.bytes.starts_with(b"BC\xC0\xDE") => Format::Llvm,
         Some(extension) if extension == "mlir" || extension == "mlirbc" => Format::Mlir,
         Some(extension) if extension == "ll" || extension == "bc" => Format::Llvm,
         _ if dynpass_llvm::looks_like_llvm(&source.bytes) => Format::Llvm,

@@ -5,7 +5,7 @@ use dynpass_generate::Family;
 use crate::samples::Source::{self, Cases, Clang, Corpus, Csmith, Generated, ObjectiveC, Rustc, Workload};
 use crate::size::{self, Measure};
 use crate::trial::Judge;
-use crate::{behaviour, diagnostics, same_module};
+use crate::{behaviour, diagnostics, same_module, stand_in};
 
 pub struct Check {
     pub name: &'static str,
@@ -90,6 +90,9 @@ pub const CHECKS: &[Check] = &[
     check("small-fusion-chain", 100, Workload("fusion-chain", 400), |trial| {
         size::at_most(trial, "fusion", Measure::Loops, 2)
     }),
+    check("opt-text-polybench", 100, mlir("polybench/"), stand_in::same_text),
+    check("opt-text-models", 100, mlir("models/"), stand_in::same_text),
+    check("opt-filecheck-cse", 100, mlir("cse/"), stand_in::cse_checks),
     check("memfree-cases", 100, Cases("memfree-"), diagnostics::as_expected),
     check("memfree-expected", 100, mlir("memfree/check-use-after-free"), diagnostics::as_expected),
     check("memfree-scripts", 100, mlir("memfree/"), diagnostics::all_of_mlirs),

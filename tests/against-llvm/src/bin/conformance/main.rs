@@ -7,6 +7,7 @@ mod report;
 mod same_module;
 mod samples;
 mod size;
+mod stand_in;
 mod trial;
 
 use std::path::PathBuf;

@@ -69,6 +69,10 @@ impl<'a> Writer<'a> {
                 self.write(" - ");
                 self.integer(-value);
             }
+            _ if term.sides(AffineOp::Add).is_some() && !self.flattens_sums => {
+                self.write(" + ");
+                self.affine_operand(term, leaf);
+            }
             _ => {
                 self.write(" + ");
                 self.affine_expression(term, leaf);

@@ -208,8 +208,8 @@ impl Aliases {
     }
 
     /// The definitions that go at the end of the file, or those that go at its start.
-    pub fn definitions(&self, deferred: bool) -> Vec<u8> {
-        let mut writer = Writer::new(Some(self));
+    pub fn definitions(&self, deferred: bool, flattens_sums: bool) -> Vec<u8> {
+        let mut writer = Writer { flattens_sums, ..Writer::new(Some(self)) };
         for Definition { name, value, .. } in
             self.definitions.iter().filter(|found| found.is_deferred == deferred)
         {

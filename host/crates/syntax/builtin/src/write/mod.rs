@@ -24,6 +24,8 @@ pub struct Writer<'a> {
     survey: Option<Vec<Mention>>,
     role: Role,
     type_texts: TypeTexts,
+    /// Whether `a + (b + c)` loses its parentheses, as in `mlir-opt`, although it then reads back differently.
+    pub flattens_sums: bool,
 }
 
 /// A point in the output to which a writer can go back.
@@ -36,7 +38,14 @@ pub struct Mark {
 impl<'a> Writer<'a> {
     /// An empty buffer. Without `aliases`, everything is written in full.
     pub fn new(aliases: Option<&'a Aliases>) -> Self {
-        Self { text: Vec::new(), aliases, survey: None, role: Role::Plain, type_texts: TypeTexts::default() }
+        Self {
+            text: Vec::new(),
+            aliases,
+            survey: None,
+            role: Role::Plain,
+            type_texts: TypeTexts::default(),
+            flattens_sums: false,
+        }
     }
 
     /// A writer that collects [`Mention`]s, and whose text is of no use.

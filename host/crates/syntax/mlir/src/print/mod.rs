@@ -186,10 +186,10 @@ pub fn print(
         renumbers: module.extras.get(HIDDEN_REFERENCES).is_none(),
     };
     let aliases = Aliases::new(&survey(module, &settings), naming);
-    output.write_all(&aliases.definitions(false))?;
+    output.write_all(&aliases.definitions(false, options.may_respell))?;
     print_operations(module, &settings, &aliases, output)?;
     output.write_all(b"\n")?;
-    output.write_all(&aliases.definitions(true))?;
+    output.write_all(&aliases.definitions(true, options.may_respell))?;
     resources::print(module.extras, aliases.resources(), output)?;
     output.write_all(if options.local_scope { b"" } else { b"\n" })
 }

@@ -76,7 +76,8 @@ fn write_value(writer: &mut Writer, names: &Names, body: &BodyBuf, value: Value)
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(writer: Writer<'a>, settings: &'a Settings, body: &'a BodyBuf) -> Self {
+    pub(super) fn new(mut writer: Writer<'a>, settings: &'a Settings, body: &'a BodyBuf) -> Self {
+        writer.flattens_sums = settings.may_respell;
         Self {
             writer,
             settings,
