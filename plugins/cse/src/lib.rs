@@ -25,7 +25,8 @@ impl Pass for Cse {
             return;
         }
         let conducts = Conducts::of(function);
-        let unused = unused::find(function, &conducts);
+        // What these leave unused may yet stand in for an equal operation, as it does in MLIR.
+        let mut unused = unused::find(function, &conducts, false);
         function.erase_ops(&unused);
 
         let merges = merge::find(function, &conducts);
@@ -40,6 +41,9 @@ impl Pass for Cse {
         function.erase_ops(&merges.iter().map(|&(duplicate, _)| duplicate).collect::<Vec<_>>());
 
         if !unused.is_empty() {
+            let orphans = unused::find(function, &conducts, true);
+            function.erase_ops(&orphans);
+            unused.extend(orphans);
             function.release_debug_uses();
         }
         function.count("merged operations", merges.len());

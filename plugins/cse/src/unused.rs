@@ -3,8 +3,8 @@
 use dynpass_sdk::analysis::Conducts;
 use dynpass_sdk::{EntityRef, Function, Op, Traits};
 
-/// The unused operations, and those that only they use.
-pub fn find(function: &Function, conducts: &Conducts) -> Vec<Op> {
+/// The unused operations and, if `is_transitive`, those that only they use.
+pub fn find(function: &Function, conducts: &Conducts, is_transitive: bool) -> Vec<Op> {
     // For each operation, the uses of all its results.
     let mut use_counts = vec![0u32; function.op_bound()];
     let definitions = |user: Op| {
@@ -18,6 +18,9 @@ pub fn find(function: &Function, conducts: &Conducts) -> Vec<Op> {
     }
     let is_removable = |op: Op| conducts.get(op).is_removable() && !function.has(op, Traits::TERMINATOR);
     pending.retain(|&op| use_counts[op.index()] == 0 && is_removable(op));
+    if !is_transitive {
+        return pending;
+    }
 
     let (mut unused, mut is_gone) = (Vec::new(), vec![false; function.op_bound()]);
     while let Some(op) = pending.pop() {
