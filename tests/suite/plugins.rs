@@ -118,3 +118,23 @@ fn listing_runs_no_code_and_info_shows_options() {
         .prints("option mood: one of calm, very-eager; `calm` by default");
     sandbox.run("plugin info cs").exits(2).says("did you mean `cse`?");
 }
+
+#[test]
+fn each_standard_pass_can_be_replaced_in_three_ways() {
+    for pass in ["cse", "fusion", "reachability", "arc", "memfree"] {
+        let sandbox = Sandbox::new();
+        sandbox.announcer("mine.so", ["mine", "0.1.0", pass], &[]);
+        sandbox.write("p.toml", format!("passes = ['{pass}']\nplugins.mine.path = 'mine.so'"));
+        let check = |flags: &str, why: &str| {
+            sandbox.run(&format!("run in.mlir {flags}")).exits(0).says("ran mine 0.1.0");
+            sandbox
+                .run(&format!("pipeline show {flags}"))
+                .exits(0)
+                .prints(&format!("mine.so: {why}; preferred to {pass} 1.0.0 (standard)"));
+        };
+        check(&format!("--passes {pass} --plugin mine.so"), "given with --plugin");
+        check("-p p.toml", "named in the pipeline's [plugins]");
+        sandbox.run("plugin install mine.so").exits(0);
+        check(&format!("--passes {pass}"), "installed");
+    }
+}

@@ -1,5 +1,6 @@
 //! Passes that the tests load: a second cse, passes that go wrong, and passes that use every kind of edit.
 
+mod allocator;
 mod edits;
 mod faults;
 

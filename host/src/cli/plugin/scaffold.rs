@@ -56,7 +56,6 @@ fn sdk_workspace() -> anyhow::Result<String> {
     let mut manifest: toml::Table = WORKSPACE_MANIFEST.parse()?;
     manifest.retain(|key, _| key == "workspace");
     let workspace = manifest["workspace"].as_table_mut().context("the workspace has no table")?;
-    workspace.remove("default-members");
     workspace.insert("members".to_owned(), vec!["sdk"].into());
     Ok(manifest.to_string())
 }
