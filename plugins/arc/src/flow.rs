@@ -303,11 +303,14 @@ impl Scan<'_> {
         let used = match kind {
             // What a release gives up is a count of its own, which keeps the object alive until then.
             Kind::Release | Kind::Marker | Kind::PopPool => &[],
-            _ => operands,
+            _ => &operands[1..],
         };
         let object = operands.get(1).copied().filter(|_| kind.takes_object() || kind.is_weak());
         let effects = if class.claims { class.effects | Effects::UNSEEN } else { class.effects };
         self.push(op, kind, effects, object, used);
+        if matches!(kind, Kind::Call | Kind::StoreWeak | Kind::RetainBlock) {
+            operands[1..].iter().for_each(|&argument| self.objects.mark(argument, Origin::PASSED));
+        }
         let Some(result) = result.filter(|&result| self.objects.is_pointer(result)) else { return };
         match (kind, object) {
             (Kind::RetainBlock, Some(block)) => self.objects.relate(result, block),
@@ -322,8 +325,6 @@ impl Scan<'_> {
     /// Notes where the result of a call other than a retain or an autorelease comes from.
     fn result(&mut self, call: Op, result: Value, kind: Kind) {
         let (function, top) = (self.function, self.function.top_level());
-        // An intrinsic may derive its result from any operand, and a weak slot may hold any object.
-        self.objects.mark(result, if kind == Kind::Call { Origin::OTHER } else { Origin::LOADED });
         let declared = function.resolve_callee(call).map(|callee| top.properties(callee));
         let returned =
             [Some(function.properties(call)), declared].into_iter().flatten().find_map(|properties| {
@@ -331,9 +332,13 @@ impl Scan<'_> {
                 arguments
                     .position(|it| it.as_dictionary().is_some_and(|it| it.get(name!("returned")).is_some()))
             });
-        if let Some(&argument) = returned.and_then(|index| function.call_arguments(call).get(index)) {
-            // Such a callee may still hand out a count with it, as an initialiser does.
-            self.objects.relate(result, argument);
+        match returned.and_then(|index| function.call_arguments(call).get(index)) {
+            Some(&argument) if function.type_of(argument) == function.type_of(result) => {
+                self.objects.equate(result, argument)
+            }
+            _ if kind == Kind::Call => self.objects.mark(result, Origin::OTHER),
+            // An intrinsic may derive its result from any operand, and a weak slot may hold any object.
+            _ => self.objects.mark(result, Origin::LOADED),
         }
     }
 }

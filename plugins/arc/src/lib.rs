@@ -11,6 +11,7 @@ mod local;
 mod motion;
 mod objects;
 mod pairs;
+mod parameters;
 mod plan;
 mod pools;
 mod returns;

@@ -14,6 +14,10 @@ bitflags::bitflags! {
         const STACK = 8;
         /// A call or a global.
         const OTHER = 16;
+        /// It is handed to a function other than the runtime's, which may store it.
+        const PASSED = 32;
+        /// The flags that tell where it goes.
+        const ESCAPES = Self::STORED.bits() | Self::PASSED.bits();
     }
 }
 
@@ -56,7 +60,7 @@ impl<'a> Objects<'a> {
     pub fn is_inert(&self, value: Value) -> bool {
         match self.function.definition(self.identity(value)) {
             Definition::Constant(constant) => self.is_inert_constant(constant),
-            _ => (self.origin(value) - Origin::STORED).is_empty(),
+            _ => (self.origin(value) - Origin::ESCAPES).is_empty(),
         }
     }
 

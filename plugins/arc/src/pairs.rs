@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use crate::balance::Pairing;
 use crate::calls::{Effects, Kind};
 use crate::flow::{Flow, first_within};
+use crate::objects::Origin;
+use crate::parameters;
 use crate::plan::Plan;
 use crate::returns::follows_its_call;
 
@@ -87,6 +89,8 @@ pub fn delete_needless(flow: &Flow, pairings: &[Pairing], plan: &mut Plan) -> Ve
 struct Judge<'a> {
     flow: &'a Flow<'a>,
     pairings: &'a [Pairing],
+    /// The parameters that may be alive only because they equal something else.
+    unguarded: Vec<Value>,
     /// The calls that may put back a count on any object.
     giving_calls: Vec<u32>,
     /// The retains of each family that are not balanced, and so may put one back.
@@ -104,7 +108,10 @@ impl<'a> Judge<'a> {
         }
         spare_retains.values_mut().for_each(|retains| retains.sort_unstable());
         let giving_calls = giving.map(|(at, _)| at).collect();
-        Self { flow, pairings, giving_calls, spare_retains, is_firm: vec![None; pairings.len()] }
+        let may_be_alias =
+            |&parameter: &Value| flow.reaches_call(parameter) && !parameters::is_implicit(flow, parameter);
+        let unguarded = parameters::unguarded(flow, pairings).filter(may_be_alias).collect();
+        Self { flow, pairings, unguarded, giving_calls, spare_retains, is_firm: vec![None; pairings.len()] }
     }
 
     fn reason_to_keep(&mut self, index: usize) -> Option<Reason> {
@@ -120,9 +127,18 @@ impl<'a> Judge<'a> {
         {
             return None;
         }
+        let may_be_parameter =
+            flow.objects.origin(pairing.object).intersects(Origin::ARGUMENT | Origin::LOADED);
+        let aliases = if may_be_parameter { &self.unguarded[..] } else { &[] };
+        // Memory that holds the object is taken to own the spare count of an outer retain.
+        let has_spare = pairing.outer.is_some_and(|outer| !self.pairings[outer].is_balanced);
+        let find_use = if has_spare { Flow::find_direct_use } else { Flow::find_use };
         flow.walk(pairing.retains.iter().map(|&at| flow.after(at)), &pairing.releases, |stretch| {
             let (threat, release) = (stretch.threat?, stretch.steps.end);
-            let used = flow.find_use(pairing.object, stretch.exposed.clone());
+            flow.spend(aliases.len());
+            let used = find_use(flow, pairing.object, stretch.exposed.clone()).or_else(|| {
+                aliases.iter().find_map(|&alias| flow.find_direct_use(alias, stretch.exposed.clone()))
+            });
             used.map(|user| Reason::Guards { threat, user }).or_else(|| {
                 (stretch.is_stopped && flow.is_precise(release))
                     .then_some(Reason::Precise { threat, release })

@@ -21,7 +21,8 @@ pub fn follows_its_call(flow: &Flow, at: u32) -> bool {
     };
     source.is_some_and(|source| {
         let Step { op, kind, .. } = flow.step(source);
-        kind == Kind::Call && flow.function.results(op).first().copied() == object
+        kind == Kind::Call
+            && flow.function.results(op).first().map(|&result| flow.objects.identity(result)) == object
     })
 }
 

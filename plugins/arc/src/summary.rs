@@ -1,12 +1,12 @@
 //! Judges callees by their bodies.
 
-use dynpass_sdk::{Attr, Body, Function, Module, Op, Traits, Value, name};
+use dynpass_sdk::{Attr, Body, Function, Module, Op, Traits, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::balance::{Pairing, pair_up};
+use crate::balance::pair_up;
 use crate::calls::{Callees, Effects, Kind, callee_symbol, is_runtime};
-use crate::flow::{Flow, Start};
-use crate::pools;
+use crate::flow::Flow;
+use crate::{parameters, pools};
 
 #[derive(Default)]
 pub struct Summary {
@@ -113,32 +113,11 @@ impl Own {
         if pairings.iter().any(|pairing| !pairing.is_balanced) {
             own.effects |= Effects::HANDS_BACK;
         }
-        let mut pointers = function.parameters().iter().filter(|&&it| flow.objects.is_pointer(it));
-        if pointers.any(|&parameter| flow.is_spent() || leans_on_caller(&flow, &pairings, parameter)) {
+        if parameters::unguarded(&flow, &pairings).next().is_some() {
             own.effects |= Effects::LEANS_ON_CALLER;
         }
         own
     }
-}
-
-/// Whether the function may use a parameter after a release, outside of its own retains of it.
-fn leans_on_caller(flow: &Flow, pairings: &[Pairing], parameter: Value) -> bool {
-    flow.spend(pairings.len());
-    let outermost = pairings.iter().filter(|pairing| pairing.object == parameter && pairing.outer.is_none());
-    let mut retains: Vec<u32> = outermost.clone().flat_map(|pairing| &pairing.retains).copied().collect();
-    retains.sort_unstable();
-    let releases =
-        outermost.flat_map(|pairing| &pairing.releases).filter(|&&at| flow.step(at).kind == Kind::Release);
-    let starts = releases.map(|&at| Start { threat: Some(at), ..flow.after(at) });
-    let entry = Start { block: 0, position: 0, threat: None };
-    let late_use = flow.walk(starts.chain([entry]), &retains, |stretch| {
-        stretch.threat?;
-        flow.find_direct_use(
-            parameter,
-            stretch.exposed.start..stretch.exposed.end + u32::from(stretch.is_stopped),
-        )
-    });
-    late_use.is_some()
 }
 
 /// Gives each function the effects of all that it calls.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use dynpass_sdk::Value;
 use dynpass_sdk::graph::Lists;
 
+use crate::calls::Kind;
 use crate::flow::Flow;
 use crate::objects::{Objects, Origin};
 
@@ -17,7 +18,7 @@ pub struct Use {
 }
 
 /// The origins by which pointers of different families may be equal.
-const SHARED: [Origin; 3] = [Origin::ARGUMENT, Origin::LOADED, Origin::STORED];
+const SHARED: [Origin; 3] = [Origin::LOADED, Origin::STORED, Origin::STACK];
 
 /// Sorted positions: a list for each of [`SHARED`], and then one for each family.
 pub struct Uses(Lists<u32>);
@@ -35,11 +36,11 @@ impl Uses {
         let mut entries = Vec::with_capacity(2 * uses.len());
         for &Use { at, value, is_call } in uses.iter().filter(|it| objects.is_pointer(it.value)) {
             let mut origin = objects.origin(value);
-            if origin.contains(Origin::STACK) && is_call {
-                // The callee may use whatever is stored there.
-                origin |= Origin::LOADED;
-            } else if (origin - Origin::STORED).is_empty() {
+            if (origin - Origin::ESCAPES).is_empty() {
                 continue;
+            } else if origin.contains(Origin::STACK) && !is_call {
+                // Only a callee that gets the address of a local may use the objects that are stored there.
+                origin -= Origin::STACK | Origin::STORED;
             }
             entries.push((family_key(objects, value), at));
             entries.extend(shared_keys(origin).map(|key| (key, at)));
@@ -57,8 +58,12 @@ impl Flow<'_> {
         let origin = self.objects.origin(object);
         let related = if origin.contains(Origin::LOADED) {
             Origin::all()
+        } else if origin.contains(Origin::STORED) {
+            Origin::LOADED | Origin::STACK
+        } else if origin.contains(Origin::PASSED) {
+            Origin::LOADED
         } else {
-            origin & Origin::ARGUMENT | Origin::LOADED
+            Origin::empty()
         };
         let mut keys = std::iter::once(family_key(&self.objects, object)).chain(shared_keys(related));
         keys.find_map(|key| self.find_listed(key, steps.clone()))
@@ -67,6 +72,15 @@ impl Flow<'_> {
     /// A step of the range that uses a pointer of the object's family.
     pub fn find_direct_use(&self, object: Value, steps: Range<u32>) -> Option<u32> {
         self.find_listed(family_key(&self.objects, object), steps)
+    }
+
+    /// Whether a pointer of the object's family is handed to any call.
+    pub fn reaches_call(&self, object: Value) -> bool {
+        self.uses
+            .0
+            .of(family_key(&self.objects, object))
+            .iter()
+            .any(|&at| self.step(at).kind != Kind::Instruction)
     }
 
     fn find_listed(&self, key: u32, steps: Range<u32>) -> Option<u32> {
