@@ -36,6 +36,8 @@ struct Node {
     below: Stack,
     depth: u32,
     is_unbalanced: bool,
+    /// Whether it is known to be open at an exit, as all below it then are.
+    reaches_exit: bool,
     pairing: usize,
 }
 
@@ -60,7 +62,7 @@ pub fn pair_up(flow: &Flow, closes: impl Fn(Kind) -> bool) -> Vec<Pairing> {
     let counted = flow.live_steps().filter(|(_, step)| step.kind.adds_count() || closes(step.kind));
     let events: Vec<(Value, u32)> = counted.filter_map(|(at, step)| Some((step.object?, at))).collect();
     let mut sorted = events.clone();
-    sorted.sort_unstable();
+    sorted.sort_unstable_by_key(|&(object, at)| u64::from(object.as_u32()) << 32 | u64::from(at));
     let mut matcher = Matcher {
         flow,
         nodes: vec![Node::default(); flow.steps.len()],
@@ -136,8 +138,11 @@ impl Matcher<'_> {
 
     fn leave(&mut self, block: u32, exit: Stack) {
         let successors = self.flow.layout.successors.of(block);
-        if successors.is_empty() {
-            self.merge(exit, None);
+        let mut open = exit.filter(|_| successors.is_empty());
+        while let Some(node) = open.map(|top| &mut self.nodes[top as usize]).filter(|node| !node.reaches_exit)
+        {
+            (node.reaches_exit, node.is_unbalanced) = (true, true);
+            open = node.below;
         }
         for &to in successors {
             if to > block { self.queue.push(Reverse(to)) } else { self.back_edges.push((block, to)) }

@@ -78,7 +78,9 @@ pub fn delete_needless(flow: &Flow, pairings: &[Pairing], plan: &mut Plan) -> Ve
             }
         }
         flow.spend(pending.len());
-        if kept.len() == pending.len() || flow.is_spent() {
+        // Only a deletion after a verdict can change it.
+        let is_settled = kept.iter().map(|kept| &kept.pairing).eq(&pending[pending.len() - kept.len()..]);
+        if is_settled || flow.is_spent() {
             kept.reverse();
             return kept;
         }
