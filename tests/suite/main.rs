@@ -3,6 +3,7 @@
 mod arc;
 mod faults;
 mod files;
+mod fusion;
 mod inspect;
 mod memfree;
 mod opt;

@@ -184,30 +184,26 @@ impl Fuser<'_> {
         if let Some(result) = second.footprint.first_used(function.results(first.op)) {
             return Err(Refusal::Breaks(Dependence::Use(result)));
         }
-        let mut refusal = Refusal::Shape;
-        let mut note = |reason: Refusal| refusal = refusal.or(reason);
         let aligned = |second| Merge::aligned(function, context, &first.footprint, second);
-        let plan = aligned(&second.footprint).map(Plan::Merge).map_err(&mut note).ok();
-        let plan = plan
-            .or_else(|| {
-                let interchange = feeds.then(|| Interchange::plan(context, &second.footprint))??;
-                let merge =
-                    Merge::aligned(function, context, &first.footprint, &interchange.footprint).ok()?;
-                Some(Plan::Interchange(interchange, merge))
-            })
-            .or_else(|| {
-                feeds
-                    .then(|| Slice::plan(function, context, first, second))?
-                    .map(Plan::Slice)
-                    .map_err(&mut note)
-                    .ok()
-            })
-            .or_else(|| {
-                let merge = (feeds || context.options.maximal)
-                    .then(|| Merge::guarded(function, context, first, second));
-                merge?.map(Plan::Merge).map_err(&mut note).ok()
-            });
-        plan.ok_or(refusal)
+        let guarded = || Merge::guarded(function, context, first, second).map(Plan::Merge);
+        let refusal = match aligned(&second.footprint) {
+            Ok(merge) => return Ok(Plan::Merge(merge)),
+            Err(refusal) if feeds => refusal,
+            Err(refusal) if context.options.maximal => return guarded().map_err(|other| refusal.or(other)),
+            Err(refusal) => return Err(refusal),
+        };
+        if let Some(interchange) = Interchange::plan(context, &second.footprint)
+            && let Ok(merge) = Merge::aligned(function, context, &first.footprint, &interchange.footprint)
+        {
+            return Ok(Plan::Interchange(interchange, merge));
+        }
+        match Slice::plan(function, context, first, second) {
+            Ok(slice) if slice.adds_work() && !context.options.maximal => {
+                Ok(guarded().unwrap_or(Plan::Slice(slice)))
+            }
+            Ok(slice) => Ok(Plan::Slice(slice)),
+            Err(other) => guarded().map_err(|last| refusal.or(other).or(last)),
+        }
     }
 
     fn apply(&mut self, plan: Plan, first: Node, second: Node) -> Node {

@@ -1,7 +1,7 @@
 //! Turning expressions and sets back into affine operations, and the parts of those.
 
 use dynpass_sdk::dependence::{Instance, Loop, Variable};
-use dynpass_sdk::sets::{Atom, Constraint, Expr, Var};
+use dynpass_sdk::sets::{Atom, Constraint, Expr, Quotient, Var};
 use dynpass_sdk::views::{AffineFor, Bound, OpView};
 use dynpass_sdk::{
     AffineExpr, AffineMap, Attr, AttrKind, Block, Function, IntegerSet, Op, Place, Traits, Type, Value, name,
@@ -139,11 +139,24 @@ impl Counters {
 }
 
 fn affine(expr: &Expr, input: &impl Fn(Var) -> AffineExpr) -> AffineExpr {
+    if let Some((rest, quotient, factor)) = split_remainder(expr) {
+        return affine(&rest, input) + affine(&quotient.dividend, input) % quotient.divisor * factor;
+    }
     let terms = expr.terms().iter().map(|(atom, coefficient)| match atom {
         Atom::Var(var) => input(*var) * *coefficient,
         Atom::Floor(quotient) => affine(&quotient.dividend, input).floor_div(quotient.divisor) * *coefficient,
     });
     terms.fold(AffineExpr::constant(0), |sum, term| sum + term) + expr.constant()
+}
+
+/// Writes the expression as `rest + (dividend mod divisor) * factor`, if that makes it shorter.
+fn split_remainder(expr: &Expr) -> Option<(Expr, &Quotient, i64)> {
+    expr.terms().iter().find_map(|(atom, coefficient)| {
+        let Atom::Floor(quotient) = atom else { return None };
+        let factor = (coefficient % quotient.divisor == 0).then(|| coefficient / quotient.divisor)?;
+        let rest = expr.plus_multiple(&quotient.dividend.modulo(quotient.divisor).ok()?, factor).ok()?;
+        (rest.terms().len() + 1 < expr.terms().len()).then_some((rest, &**quotient, -factor))
+    })
 }
 
 /// Replaces each loop of these nests that runs exactly once by its body. Outer nests come first.

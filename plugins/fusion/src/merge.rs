@@ -118,7 +118,10 @@ impl Merge {
         let is_worthwhile = match a.most_trips().zip(b.most_trips()) {
             Some((trips, other_trips)) => {
                 let together = trips.saturating_sub(overhangs.div_ceil(a.step.unsigned_abs()));
-                together > if context.options.maximal { 0 } else { trips.min(other_trips) / 2 }
+                let (fewer, more) = (trips.min(other_trips), trips.max(other_trips));
+                // The guard is paid for in every iteration of the longer loop.
+                let enough = if more > 4 * SHORT_LOOP { more / 2 } else { fewer / 2 };
+                together > if context.options.maximal { enough.min(1) } else { enough }
             }
             None => late_start.unsigned_abs().max(late_end.unsigned_abs()) <= MAX_OVERHANG,
         };

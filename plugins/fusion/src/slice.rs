@@ -41,6 +41,8 @@ pub struct Slice {
     /// The consumer's loops around the slice.
     hosts: Vec<Loop>,
     relation: Set,
+    /// An estimate of how many slices hold each guest iteration.
+    repeats: f64,
 }
 
 /// The two nests, and the pairs of their accesses that meet.
@@ -113,7 +115,11 @@ impl Slice {
             }
             known.push(var);
         }
-        is_narrower.then(|| Self { levels, hosts: hosts.to_vec(), relation })
+        let kept =
+            levels.iter().filter_map(|level| if let Level::Loop(kept) = level { Some(kept) } else { None });
+        let runs: f64 = kept.chain(hosts).map(Loop::likely_trips).product();
+        let repeats = runs / band.iter().map(Loop::likely_trips).product::<f64>();
+        is_narrower.then(|| Self { levels, hosts: hosts.to_vec(), relation, repeats })
     }
 
     /// Whether a guest iteration may be in two slices.
@@ -129,13 +135,9 @@ impl Slice {
             .any(|depth| set.emptiness_with(&SECOND_HOST.precedes(HOST, depth)) != Emptiness::Empty)
     }
 
-    /// An estimate of how many guest iterations all slices hold.
-    fn likely_runs(&self) -> f64 {
-        let loops = self
-            .levels
-            .iter()
-            .filter_map(|level| if let Level::Loop(kept) = level { Some(kept) } else { None });
-        loops.chain(&self.hosts).map(Loop::likely_trips).product()
+    /// Whether the slices are likely to do more work than the producer did.
+    pub fn adds_work(&self) -> bool {
+        self.repeats > 1.0 && self.may_repeat()
     }
 
     pub fn apply(self, function: &mut Function, storage: &Storage, consumer: Op) -> Node {
@@ -252,9 +254,7 @@ impl<'a> Pair<'a> {
         if !(is_complete && options.maximal || self.writes_only_temporaries()) {
             return Err(Refusal::Shape);
         }
-        let runs: f64 = self.producer.band.iter().map(Loop::likely_trips).product();
-        let extra = (slice.likely_runs() / runs - 1.0) * self.producer.work
-            / (self.producer.work + self.consumer.work);
+        let extra = (slice.repeats - 1.0) * self.producer.work / (self.producer.work + self.consumer.work);
         if may_repeat && !options.maximal && extra > options.compute_tolerance {
             return Err(Refusal::Cost(extra));
         }

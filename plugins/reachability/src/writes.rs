@@ -10,12 +10,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const MAX_NESTING: usize = 8;
 /// How many later accesses are examined for one write.
 const MAX_LOOKAHEAD: usize = 64;
+/// How many later writes may share the work of overwriting one.
+const MAX_COVERS: usize = 8;
 
 /// An access, and the operation of the block that holds it.
 type Event<'a> = (Op, &'a Access);
 
 pub fn erase_dead(function: &mut Function) {
-    if function.is_llvm() || !function.walk().any(|op| is_affine_store(function, op)) {
+    if function.is_llvm() || !function.walk().any(|op| is_store(function, op)) {
         return;
     }
     let storage = Storage::of(function);
@@ -40,8 +42,8 @@ pub fn erase_dead(function: &mut Function) {
     function.erase_ops(&dead);
 }
 
-fn is_affine_store(function: &Function, op: Op) -> bool {
-    matches!(function.name(op), "affine.store" | "affine.vector_store")
+fn is_store(function: &Function, op: Op) -> bool {
+    matches!(function.name(op), "affine.store" | "affine.vector_store" | "memref.store")
 }
 
 /// Whether some store in the block has a chance: its buffer is made or freed there, or is stored to again by
@@ -51,7 +53,7 @@ fn is_worth_reading(function: &Function, storage: &Storage, block: Block) -> boo
     function.ops(block).flat_map(|holder| function.walk_from(holder).map(move |op| (holder, op))).any(
         |(holder, op)| {
             let buffer = match function.name(op) {
-                "affine.store" | "affine.vector_store" | "memref.store" => function.operands(op)[1],
+                _ if is_store(function, op) => function.operands(op)[1],
                 "memref.alloc" | "memref.alloca" => function.result(op),
                 "memref.dealloc" => function.operands(op)[0],
                 _ => return false,
@@ -71,7 +73,7 @@ fn find_dead(function: &Function, storage: &Storage, block: Block, dead: &mut Ve
         for access in footprint.accesses() {
             let key = storage.provenance(access.area).is_private().then_some(access.area);
             let timeline = timelines.entry(key).or_default();
-            stores.extend(is_affine_store(function, access.op).then_some((key, timeline.len())));
+            stores.extend(is_store(function, access.op).then_some((key, timeline.len())));
             timeline.push((*holder, access));
         }
     }
@@ -135,7 +137,7 @@ fn is_dead(
             }
         } else if other == access.op && frees(function, other, store) {
             return true;
-        } else if other != holder && access.writes && access.is_exact() && access.array == store.array {
+        } else if other != holder && covers.len() < MAX_COVERS && may_cover(access, store) {
             covers.push(access);
             has_new_cover = true;
         }
@@ -146,6 +148,10 @@ fn is_dead(
         }
     }
     ends_here && later.len() <= MAX_LOOKAHEAD
+}
+
+fn may_cover(access: &Access, store: &Access) -> bool {
+    access.writes && access.is_exact() && access.array == store.array && !access.is_plainly_apart(store)
 }
 
 fn frees(function: &Function, op: Op, store: &Access) -> bool {

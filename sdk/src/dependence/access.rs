@@ -177,7 +177,8 @@ impl Access {
 
     /// Whether each element that this may touch is touched by one of `others`, at some time.
     pub fn is_within(&self, others: &[&Self]) -> bool {
-        self.is_covered(others.iter().filter_map(|other| self.cover(other)).collect())
+        others.iter().any(|other| other.is_exact() && self.is_like(other))
+            || self.is_covered(others.iter().filter_map(|other| self.cover(other)).collect())
     }
 
     /// Whether each element that this may touch was touched by one of `others` earlier in the same iteration of

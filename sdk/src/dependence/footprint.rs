@@ -10,6 +10,8 @@ use crate::{Function, Op, Value};
 
 /// The most pairs of accesses that one question looks at.
 const MAX_PAIRS: usize = 1 << 14;
+/// The most work that those may take. A pair's grows with the square of its constraints.
+const MAX_EFFORT: usize = 1 << 19;
 /// How many of an area's latest accesses are searched for a repeat when footprints are joined.
 const REPEAT_WINDOW: usize = 8;
 
@@ -119,7 +121,9 @@ impl Footprint {
             }
         }
         pairs.retain(|(a, b)| !a.is_plainly_apart(b));
-        Some(pairs)
+        let size = |access: &Access| access.scope.domain.constraints().len();
+        let effort: usize = pairs.iter().map(|(a, b)| (size(a) + size(b)).pow(2)).sum();
+        (effort <= MAX_EFFORT).then_some(pairs)
     }
 
     /// The first of these results that the operation uses.

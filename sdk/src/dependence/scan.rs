@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Access, Area, Array, Footprint, Instance, Loop, MAX_DEPTH, Scope, Storage, Variable};
 use crate::sets::{Constraint, Expr, Set, Verdict};
 use crate::views::{AffineFor, Bound, OpView};
 use crate::{
-    AffineExpr, AffineKind, AffineOp, AttrKind, DYNAMIC, EffectKind, Function, Op, Type, TypeKind, Value,
+    AffineExpr, AffineKind, AffineOp, AttrKind, Block, DYNAMIC, EffectKind, Function, Op, Type, TypeKind, Value,
     ViewKind, name,
 };
 
@@ -18,13 +18,14 @@ const MAX_HOPS: usize = 32;
 struct Scanner<'a> {
     function: &'a Function,
     storage: &'a Storage,
-    top: Op,
+    /// The blocks of the regions that have been entered.
+    inside: FxHashSet<Block>,
     /// What is known of index values.
     exprs: FxHashMap<Value, Option<Expr>>,
 }
 
 pub(super) fn footprint(function: &Function, storage: &Storage, top: Op) -> Footprint {
-    let mut scanner = Scanner { function, storage, top, exprs: FxHashMap::default() };
+    let mut scanner = Scanner { function, storage, inside: FxHashSet::default(), exprs: FxHashMap::default() };
     let mut footprint = Footprint::default();
     let outermost = Rc::new(Scope { loops: Vec::new(), domain: Set::default(), is_exact: true });
     let mut pending = vec![(top, outermost, 1.0)];
@@ -41,6 +42,7 @@ pub(super) fn footprint(function: &Function, storage: &Storage, top: Op) -> Foot
         }
         pending.extend(function.next(op).filter(|_| op != top).map(|next| (next, scope.clone(), runs)));
         for (index, &region) in function.regions(op).iter().enumerate().rev() {
+            scanner.inside.extend(function.blocks(region));
             let inner = scanner.enter(op, index, &scope);
             let trips = inner.loops.get(scope.loops.len()).map_or(1.0, |entered| entered.likely_trips());
             if let Some(entered) = inner.loops.get(scope.loops.len())
@@ -67,9 +69,12 @@ fn is_only_child(function: &Function, outer: Op, inner: Op) -> bool {
 
 impl Scanner<'_> {
     /// The scope of one of the operation's regions.
-    fn enter(&mut self, op: Op, region: usize, outer: &Scope) -> Rc<Scope> {
-        let mut scope = outer.clone();
+    fn enter(&mut self, op: Op, region: usize, outer: &Rc<Scope>) -> Rc<Scope> {
         let has_room = outer.loops.len() < MAX_DEPTH && outer.domain.constraints().len() < 8 * MAX_DEPTH;
+        if !has_room && !outer.is_exact {
+            return outer.clone();
+        }
+        let mut scope = Scope::clone(outer);
         let exact = match AffineFor::of(self.function, op) {
             _ if !has_room => None,
             Some(view) => {
@@ -161,7 +166,7 @@ impl Scanner<'_> {
     }
 
     fn is_invariant(&self, value: Value) -> bool {
-        !self.function.is_defined_inside(value, self.top)
+        self.function.defining_block(value).is_none_or(|block| !self.inside.contains(&block))
     }
 
     fn add_effects(&mut self, op: Op, scope: &Rc<Scope>, footprint: &mut Footprint) {

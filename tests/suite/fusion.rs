@@ -1,0 +1,80 @@
+//! Fusion as a whole: long chains, graphs and options. Single schedules are in `tests/text/fusion`.
+
+use crate::support::{Sandbox, workspace};
+
+/// A function of `count` nests, each of which reads what the one before wrote, and frees it.
+fn chain(name: &str, count: usize) -> String {
+    let ty = "memref<64x64xf32>";
+    let mut text = format!("func.func @{name}(%t0: {ty}, %t{count}: {ty}) {{\n");
+    for (from, to) in (0..count).zip(1..) {
+        if to < count {
+            text += &format!("%t{to} = memref.alloc() : {ty}\n");
+        }
+        text += &format!(
+            "affine.for %i = 0 to 64 {{ affine.for %j = 0 to 64 {{
+               %x = affine.load %t{from}[%i, %j] : {ty}
+               affine.store %x, %t{to}[%i, %j] : {ty}
+             }} }}\n"
+        );
+        if from > 0 {
+            text += &format!("memref.dealloc %t{from} : {ty}\n");
+        }
+    }
+    text + "return\n}\n"
+}
+
+#[test]
+fn a_long_chain_becomes_one_nest_with_scalar_temporaries() {
+    let fused = Sandbox::new().run_with_input("run - --passes fusion", chain("chain", 600)).exits(0).stdout;
+    assert_eq!(fused.matches("affine.for").count(), 2);
+    assert_eq!(fused.matches("memref.alloc() : memref<1x1xf32>").count(), 599);
+    assert!(fused.find("memref.dealloc") > fused.rfind("affine.store"));
+}
+
+#[test]
+fn the_cases_that_should_fuse_do() {
+    for (case, mode) in [("symbolic-bounds", "greedy"), ("sibling-two-loads-each", "sibling")] {
+        let text = std::fs::read(workspace().join(format!("tests/cases/fusion-{case}.mlir"))).unwrap();
+        let fused =
+            Sandbox::new().run_with_input(&format!("run - --passes fusion{{mode={mode}}}"), text).exits(0);
+        let (kernel, _) = fused.stdout.split_once("@main").unwrap();
+        assert_eq!(kernel.matches("affine.for").count(), 1, "{case}");
+    }
+}
+
+#[test]
+fn only_the_default_pipeline_allows_for_overlapping_arguments() {
+    let text = chain("chain", 2).replace("%t2[%i, %j]", "%t2[%j, %i]");
+    for (pipeline, loops) in [("default", 4), ("loops", 2)] {
+        let fused = Sandbox::new().run_with_input(&format!("run - -p {pipeline}"), &text).exits(0);
+        assert_eq!(fused.stdout.matches("affine.for").count(), loops, "{pipeline}");
+    }
+}
+
+#[test]
+fn graphs_go_to_a_file_or_a_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mlir", chain("first", 2) + &chain(r#""../a\"b""#, 2));
+    sandbox.run("run in.mlir --passes fusion{dot=graphs}").exits(0);
+    assert_eq!(sandbox.list("graphs"), ["___a_b.0.dot", "first.0.dot"]);
+    let (first, second) = (sandbox.read("graphs/first.0.dot"), sandbox.read("graphs/___a_b.0.dot"));
+    for edge in [
+        "n0 -> n1 [label=\"use\"",
+        "n1 -> n2 [label=\"read after write\"",
+        "n2 -> n3 [label=\"write after read\"",
+    ] {
+        assert!(first.contains(edge), "{first}");
+    }
+    assert!(second.starts_with(r#"digraph "../a\"b" {"#), "{second}");
+    sandbox.run("run in.mlir --passes fusion{dot=all.dot}").exits(0);
+    assert_eq!(sandbox.read("all.dot"), first + &second);
+    sandbox.run("run in.mlir --passes fusion{dot=in.mlir/graphs}").exits(1).says("cannot write graphs to");
+}
+
+#[test]
+fn a_negative_tolerance_is_refused() {
+    Sandbox::new()
+        .run("run in.mlir --passes fusion{compute-tolerance=-1}")
+        .exits(2)
+        .says("must not be negative");
+}
