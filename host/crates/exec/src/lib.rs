@@ -1,15 +1,27 @@
 //! An interpreter for MLIR and LLVM IR, and validation by testing.
+//!
+//! [`run`] executes a program, and [`validate`] compares two versions of one. Each function is compiled once
+//! (`lower`) to a flat form that both formats share (`code`), which `machine` runs on checked `memory`. What a
+//! program calls outside its module is in `library`. No native code is ever run for it.
 
+mod code;
+mod datum;
+mod entry;
+mod fault;
+mod globals;
+mod layout;
+mod library;
+mod lower;
+mod machine;
+mod memory;
+mod memref;
+mod program;
+mod reshape;
+mod scalar;
+mod seed;
 mod stop;
 mod validate;
 
-use std::io::Write;
-
-use dynpass_ir::{Diagnostic, Module};
+pub use entry::run;
 pub use stop::{Limits, Stop};
 pub use validate::{Difference, Settings, Verdict, validate};
-
-/// Runs the function `entry`, writes what it prints to `out`, and returns its exit status.
-pub fn run(_module: &Module, entry: &str, _limits: Limits, _out: &mut dyn Write) -> Result<i32, Stop> {
-    Err(Stop::Unsupported(Diagnostic::error(None, format!("cannot run @{entry}"))))
-}

@@ -1,12 +1,231 @@
 //! Comparing two versions of a module by running them.
 
+mod compare;
+mod inputs;
 mod verdict;
 
-use dynpass_ir::Module;
-pub use verdict::{Difference, Settings, Verdict};
+use std::sync::Arc;
+
+use dynpass_ir::{Body, Module};
+use rayon::prelude::*;
+
+use self::compare::{Mismatch, Outcome, Scene, differ};
+use self::inputs::{Input, Parameter};
+pub use self::verdict::{Difference, Settings, Verdict};
+use crate::Limits;
+use crate::datum::Datum;
+use crate::fault::{Cause, Fault, Halt, Required, Result};
+use crate::layout::{Layout, Layouts, Target};
+use crate::library::describe;
+use crate::machine::{Data, Machine, World};
+use crate::memory::Memory;
+use crate::program::{Program, Symbol};
+use crate::seed::{Flavour, hash, mix};
+
+/// How many inputs are tried for each that is wanted, since the first version may be undefined on some.
+const ATTEMPTS_PER_INPUT: u32 = 4;
+/// The steps that an input with extreme numbers gets at least. It may well ask for 2^31 iterations.
+const SHORT_RUN: u64 = 20_000;
 
 /// Gives a verdict on each function that `before` defines, in the order of its text.
-pub fn validate(before: &Module, _after: &Module, _settings: &Settings) -> Vec<(String, Verdict)> {
-    let names = before.functions().filter_map(|(op, _)| before.top().symbol_name(op));
-    names.map(|name| (name.to_string(), Verdict::NotChecked("no operation is supported".into()))).collect()
+///
+/// A private function that `after` no longer has gets none. Functions are checked in parallel on rayon's current
+/// pool, and the answer does not depend on its size.
+pub fn validate(before: &Module, after: &Module, settings: &Settings) -> Vec<(String, Verdict)> {
+    let programs = [before, after].map(|module| Program::new(module, Target::of(module, false)));
+    let is_chosen = |symbol: &&Symbol| {
+        let own_name = before.top().symbol_name(symbol.op).map(|name| name.to_string()).unwrap_or_default();
+        settings.only.as_ref().is_none_or(|only| only.contains(&symbol.name) || only.contains(&own_name))
+    };
+    let functions: Vec<_> = programs[0].symbols.iter().filter(|symbol| symbol.definition().is_some()).filter(is_chosen).collect();
+    let judge = |symbol: &Symbol| {
+        let symbol = programs[0].symbol_at(symbol.id)?;
+        let verdict = match programs[1].symbol_named(&symbol.name).filter(|other| other.definition().is_some()) {
+            Some(other) => Trial::new(&programs, [symbol, other], settings).map_or_else(|verdict| *verdict, |trial| trial.verdict()),
+            None if symbol.is_private => return None,
+            None => changed("the function", ["defined", "not defined"]),
+        };
+        Some((symbol.name.clone(), verdict))
+    };
+    functions.into_par_iter().filter_map(judge).collect()
+}
+
+fn changed(subject: &str, [before, after]: [&str; 2]) -> Verdict {
+    let [subject, input, before, after] = [subject, "any", before, after].map(str::to_owned);
+    Verdict::Different(Difference { subject, input, before, after, trap: None })
+}
+
+/// Two versions of one function.
+struct Trial<'a> {
+    programs: &'a [Program<'a>; 2],
+    functions: [&'a Symbol<'a>; 2],
+    parameters: Vec<Parameter>,
+    results: Vec<Arc<Layout>>,
+    settings: &'a Settings,
+}
+
+/// One version, after it ran on one input.
+struct Run<'a> {
+    machine: Machine<'a>,
+    arguments: Data,
+    ending: std::result::Result<Data, Halt>,
+}
+
+impl Run<'_> {
+    /// What kept it from a proper end.
+    fn failure(&self) -> Option<&Halt> {
+        self.ending.as_ref().err().filter(|halt| !matches!(halt.cause, Cause::Exit(_)))
+    }
+
+    fn summary(&self) -> String {
+        match &self.ending {
+            Ok(_) => "returns".to_owned(),
+            Err(Halt { cause: Cause::Exit(status), .. }) => format!("exits with status {status}"),
+            Err(halt) => format!("traps: {}", halt.diagnostic),
+        }
+    }
+}
+
+impl<'a> Trial<'a> {
+    fn new(programs: &'a [Program<'a>; 2], functions: [&'a Symbol<'a>; 2], settings: &'a Settings) -> std::result::Result<Self, Box<Verdict>> {
+        let signature = |body: &Body| body.function_type(body.root());
+        let [before, after] = functions.map(|symbol| symbol.function.and_then(signature));
+        if before != after {
+            return Err(Box::new(if functions[0].is_private {
+                Verdict::NotChecked("its signature changed, so it is checked only through its callers".to_owned())
+            } else {
+                changed("the signature", ["one type", "another type"])
+            }));
+        }
+        let mut layouts = Layouts::new(programs[0].target);
+        let mut build = || -> Result<Self> {
+            let (body, (inputs, results)) = (functions[0].function.required()?, before.and_then(|ty| ty.signature()).required()?);
+            let parameters = inputs.iter().enumerate().map(|(index, &ty)| Ok(Parameter::new(body, index, layouts.of_value(ty)?)));
+            let parameters = parameters.collect::<Result<_>>()?;
+            let results = results.iter().map(|&ty| layouts.of_value(ty)).collect::<Result<_>>()?;
+            Ok(Self { programs, functions, parameters, results, settings })
+        };
+        build().map_err(|fault| Box::new(Verdict::NotChecked(fault.message().to_owned())))
+    }
+
+    fn run(&self, side: usize, input: Input, steps: u64) -> Run<'a> {
+        let memory = Memory::new(&self.programs[side], Limits { steps, ..self.settings.limits }, Some(input.seed.derive(u64::MAX)));
+        let mut machine = Machine::new(memory, World::Recorded(Vec::new()));
+        let nowhere = |fault: Fault| fault.at(None);
+        let arguments = input.arguments(&self.parameters, &mut machine.memory);
+        let ending = arguments.clone().map_err(nowhere).and_then(|arguments| {
+            let results = machine.call(self.functions[side], arguments)?;
+            // The caller is going to use what it is given.
+            for (value, layout) in results.iter().zip(&self.results) {
+                if let (&Datum::Bits(object), true) = (value, layout.ty.is_buffer()) {
+                    machine.runtime.touch(object, "return").map_err(nowhere)?;
+                }
+            }
+            machine.report_live_objects().map_err(nowhere).map(|()| results)
+        });
+        Run { machine, arguments: arguments.unwrap_or_default(), ending }
+    }
+
+    /// Runs the first version, with larger dynamic shapes until its accesses fit.
+    fn run_before(&self, input: &mut Input, steps: u64, work: &mut u64) -> Run<'a> {
+        loop {
+            let run = self.run(0, *input, steps);
+            *work += run.machine.memory.steps.min(steps);
+            match input.grown(&self.parameters) {
+                Some(grown) if run.failure().is_some_and(|halt| halt.cause == Cause::Bounds) => *input = grown,
+                _ => return run,
+            }
+        }
+    }
+
+    fn verdict(&self) -> Verdict {
+        let Settings { inputs, limits, alias_arguments, seed, .. } = *self.settings;
+        let state = mix(seed, hash(self.functions[0].name.as_bytes()));
+        let (mut same, mut work, mut longest) = (0, 0, 0);
+        let (mut obstacle, mut doubt) = (None, None);
+        for attempt in 0..inputs.saturating_mul(ATTEMPTS_PER_INPUT) {
+            // A costly function gets fewer inputs, but one of each flavour.
+            if same == inputs || (attempt >= 4 && work >= limits.steps / 2) {
+                break;
+            }
+            let mut input = Input::new(state, attempt, alias_arguments);
+            let is_tame = matches!(input.seed.flavour, Flavour::Small | Flavour::Varied);
+            let steps = if is_tame { limits.steps } else { limits.steps.min(SHORT_RUN.max(2 * longest)) };
+            let mut before = self.run_before(&mut input, steps, &mut work);
+            let is_only_input = self.parameters.is_empty() && !before.machine.memory.used_seed;
+            if let Some(halt) = before.failure() {
+                obstacle.get_or_insert_with(|| match halt.cause {
+                    Cause::Unsupported | Cause::Limit => halt.diagnostic.to_string(),
+                    _ => format!("it is undefined on every input tried: {}", halt.diagnostic),
+                });
+            } else {
+                let taken = before.machine.memory.steps;
+                let mut after = self.run(1, input, limits.steps.max(taken.saturating_mul(8)));
+                (longest, work) = (longest.max(taken), work + after.machine.memory.steps);
+                match self.judge(&mut before, &mut after) {
+                    Verdict::Same { inputs } => same += inputs,
+                    Verdict::NotChecked(reason) => drop(doubt.get_or_insert(reason)),
+                    different => return different,
+                }
+            }
+            if is_only_input {
+                break;
+            }
+        }
+        match doubt.or(obstacle.filter(|_| same == 0)) {
+            Some(reason) => Verdict::NotChecked(reason),
+            None if same == 0 => Verdict::NotChecked("no input could be compared".to_owned()),
+            None => Verdict::Same { inputs: same },
+        }
+    }
+
+    /// The verdict on one input, on which the first version is defined.
+    fn judge(&self, before: &mut Run<'a>, after: &mut Run<'a>) -> Verdict {
+        match after.failure() {
+            Some(Halt { cause: Cause::Overflow, .. }) => return Verdict::Same { inputs: 0 },
+            Some(Halt { cause: Cause::Unsupported | Cause::Limit, diagnostic }) => {
+                return Verdict::NotChecked(format!("in the second version, {diagnostic}"));
+            }
+            _ => {}
+        }
+        let Err(Mismatch { subject, sides }) = self.compare(before, after) else { return Verdict::Same { inputs: 1 } };
+        let moved = (before.machine.exposed != after.machine.exposed && !before.machine.exposed.is_empty())
+            .then_some("it uses addresses as numbers");
+        let saw_death = before.machine.runtime.saw_death || after.machine.runtime.saw_death;
+let weak = saw_death.then_some("a weak reference shows when an object dies");
+        if let Some(reason) = before.machine.latitude.or(moved).or(weak) {
+            return Verdict::NotChecked(format!("{subject} differs, but {reason}"));
+        }
+        let arguments = before.arguments.iter().zip(&self.parameters);
+        let arguments = arguments.map(|(value, parameter)| describe(value, &parameter.layout, &before.machine.memory));
+        let input = format!("({})", Vec::from_iter(arguments).join(", "));
+        let trap = after.failure().and_then(|halt| halt.diagnostic.position);
+        let [before, after] = sides;
+        Verdict::Different(Difference { subject, input, before, after, trap })
+    }
+
+    fn compare(&self, before: &mut Run<'a>, after: &mut Run<'a>) -> Outcome {
+        let endings = [before.summary(), after.summary()];
+        if endings[0] != endings[1] {
+            return differ("the way it ends", endings);
+        }
+        let (first, second) = (&mut before.machine, &mut after.machine);
+        if let (World::Recorded(a), World::Recorded(b)) = (&mut first.world, &mut second.world) {
+            compare::events([a, b], [&first.memory, &second.memory])?;
+        }
+        let (Ok(old), Ok(new)) = (&before.ending, &after.ending) else { return Ok(()) };
+        let mut scene = Scene::new([&mut first.memory, &mut second.memory]);
+        for (index, ((old, new), layout)) in old.iter().zip(new).zip(&self.results).enumerate() {
+            scene.values([old, new], layout, &format!("result {index}"))?;
+        }
+        for (index, argument) in before.arguments.iter().enumerate() {
+            if let Datum::MemRef(memref) = argument
+                && memref.covers(memref.count().saturating_mul(memref.element.stride))
+                && memref.base.object.as_argument() == Some(index as u32)
+            {
+                scene.objects([memref.base.object; 2], &format!("buffer {index}"), Some(memref))?;
+            }
+        }
+        scene.shared_memory()
+    }
 }

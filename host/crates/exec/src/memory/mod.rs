@@ -1,0 +1,327 @@
+//! Memory: objects that are never confused with each other, and checked access to them.
+//!
+//! A pointer has its object's [`Id`] in its upper half, and the offset in its lower half. Ids are not reused, so a
+//! dangling pointer is always caught.
+
+pub mod cell;
+mod object;
+
+pub use cell::Cell;
+use dynpass_ir::Format;
+pub use object::{Fill, Object, Origin, PAGE};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Limits;
+use crate::datum::Datum;
+use crate::fault::{Cause, Fault, Result};
+use crate::layout::Layout;
+use crate::program::Program;
+use crate::seed::Seed;
+
+/// The offset of an object's first byte in a pointer, which leaves room to point before it.
+const BIAS: u64 = 1 << 31;
+/// The size of what a made-up pointer points to.
+const OUTSIDE_SIZE: u64 = 1 << 24;
+
+/// Names an object. Those of inputs and globals are the same in both versions of a module; others count up from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Id(pub u32);
+
+impl Id {
+    const INPUTS: u32 = 1 << 30;
+    const GLOBALS: u32 = 1 << 31;
+
+    pub fn argument(index: usize) -> Self {
+        Self(Self::INPUTS + index as u32)
+    }
+
+    pub fn input(hash: u64) -> Self {
+        Self(Self::INPUTS + (1 << 20) + (hash % (1 << 26)) as u32)
+    }
+
+    pub fn global(hash: u64) -> Self {
+        Self(Self::GLOBALS + (hash % (1 << 30)) as u32)
+    }
+
+    pub fn is_input(self) -> bool {
+        (Self::INPUTS..Self::GLOBALS).contains(&self.0)
+    }
+
+    /// Whether the run itself made the object.
+    pub fn is_local(self) -> bool {
+        (1..Self::INPUTS).contains(&self.0)
+    }
+
+    /// The position of the argument whose buffer this is.
+    pub fn as_argument(self) -> Option<u32> {
+        self.0.checked_sub(Self::INPUTS).filter(|&index| index < 1 << 20)
+    }
+
+    pub fn address(self) -> u64 {
+        u64::from(self.0) << 32 | BIAS
+    }
+}
+
+/// A byte of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub object: Id,
+    pub offset: i64,
+}
+
+impl Place {
+    #[inline]
+    pub fn of(address: u64) -> Self {
+        Self { object: Id((address >> 32) as u32), offset: i64::from(address as u32) - BIAS as i64 }
+    }
+
+    pub fn after(self, bytes: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes as i64), ..self }
+    }
+}
+
+pub struct Memory<'a> {
+    pub program: &'a Program<'a>,
+    /// What the world outside the module is made from. Without it, there is none.
+    pub seed: Option<Seed>,
+    /// Whether anything was made from the seed.
+    pub used_seed: bool,
+    /// Steps taken so far. They are counted here since most work in bulk is work on memory.
+    pub steps: u64,
+    pub limits: Limits,
+    /// False for a copy of some objects, which cannot tell what became of the others.
+    pub holds_all: bool,
+    objects: FxHashMap<Id, Object>,
+    /// Inputs that were freed, and must not come into being again.
+    freed: FxHashSet<Id>,
+    last: u32,
+    used: u64,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(program: &'a Program<'a>, limits: Limits, seed: Option<Seed>) -> Self {
+        let (objects, freed) = Default::default();
+        Self { program, seed, used_seed: false, steps: 0, limits, holds_all: true, objects, freed, last: 0, used: 0 }
+    }
+
+    #[inline]
+    pub fn spend(&mut self, steps: u64) -> Result<()> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > self.limits.steps || self.used > self.limits.memory { Err(self.exhausted()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn exhausted(&self) -> Fault {
+        let (limit, unit) = if self.steps > self.limits.steps {
+            (self.limits.steps, "steps")
+        } else {
+            (self.limits.memory, "bytes of memory")
+        };
+        Fault::new(Cause::Limit, format!("the program needs more than {limit} {unit}"))
+    }
+
+    /// Counts bytes that the run holds outside any object.
+    pub fn reserve(&mut self, bytes: u64) -> Result<()> {
+        self.used = self.used.saturating_add(bytes);
+        self.spend(bytes / 64)
+    }
+
+    pub fn release(&mut self, bytes: u64) {
+        self.used = self.used.saturating_sub(bytes);
+    }
+
+    pub fn allocate(&mut self, object: Object) -> Result<Id> {
+        if self.program.format() == Format::Llvm && object.size >= BIAS {
+            return Err(Fault::new(Cause::Limit, "an object must be smaller than 2 GiB"));
+        }
+        self.last += 1;
+        if !Id(self.last).is_local() {
+            return Err(Fault::new(Cause::Limit, "the program makes more than 2^30 objects"));
+        }
+        self.insert(Id(self.last), object);
+        Ok(Id(self.last))
+    }
+
+    /// Allocates bytes without a type, and gives their address.
+    pub fn allocate_bytes(&mut self, size: u64, origin: Origin, fill: Cell) -> Result<u64> {
+        self.allocate(Object::new(size, origin, Fill::Byte(fill), None)).map(Id::address)
+    }
+
+    pub fn insert(&mut self, id: Id, object: Object) {
+        self.used += object.footprint();
+        if let Some(old) = self.objects.insert(id, object) {
+            self.release(old.footprint());
+        }
+    }
+
+    pub fn remove(&mut self, id: Id) {
+        if let Some(object) = self.objects.remove(&id) {
+            self.release(object.footprint());
+        }
+        if !id.is_local() {
+            self.freed.insert(id);
+        }
+    }
+
+    /// Frees an object at the program's wish.
+    pub fn free(&mut self, id: Id) -> Result<()> {
+        if !matches!(self.object(id)?.origin, Origin::Heap | Origin::Outside) {
+            return Err(Fault::trap("freeing memory that is not on the heap"));
+        }
+        self.remove(id);
+        Ok(())
+    }
+
+    /// Makes an object forget what was written to it.
+    pub fn refill(&mut self, id: Id, fill: Fill) -> Result<()> {
+        let old = self.object(id)?;
+        let new = Object::new(old.size, old.origin, fill, old.element.clone());
+        self.insert(id, new);
+        Ok(())
+    }
+
+    /// The inputs and globals that the run has touched.
+    pub fn shared_ids(&self) -> impl Iterator<Item = Id> {
+        self.objects.keys().chain(&self.freed).copied().filter(|id| !id.is_local())
+    }
+
+    pub fn was_freed(&self, id: Id) -> bool {
+        self.freed.contains(&id) || (id.is_local() && !self.objects.contains_key(&id))
+    }
+
+    pub fn object(&mut self, id: Id) -> Result<&mut Object> {
+        if !self.objects.contains_key(&id) {
+            self.summon(id)?;
+        }
+        self.objects.get_mut(&id).ok_or_else(Fault::malformed)
+    }
+
+    /// Makes a global or an input at its first use.
+    #[cold]
+    fn summon(&mut self, id: Id) -> Result<()> {
+        let program = self.program;
+        let symbol = program.symbol_at(id);
+        if let Some(symbol) = symbol.filter(|symbol| symbol.has_storage) {
+            return crate::globals::create(self, symbol).inspect_err(|_| drop(self.objects.remove(&id)));
+        }
+        if self.freed.contains(&id) || (1..=self.last).contains(&id.0) {
+            return Err(Fault::trap("use of memory that has been freed"));
+        }
+        if id.0 == 0 {
+            return Err(Fault::trap("access through a null pointer"));
+        }
+        let is_outside = symbol.is_some_and(|symbol| symbol.function.is_none()) || id.is_input();
+        match (self.seed, symbol) {
+            (Some(seed), _) if is_outside && program.format() == Format::Llvm => {
+                self.used_seed = true;
+                let fill = Fill::Seeded(seed.derive(id.0.into()));
+                self.insert(id, Object::new(OUTSIDE_SIZE, Origin::Outside, fill, None));
+                Ok(())
+            }
+            (_, Some(symbol)) if is_outside => {
+                Err(Fault::unsupported(format_args!("the external global @{}", symbol.name)))
+            }
+            _ => Err(Fault::trap("access through a pointer to no object")),
+        }
+    }
+
+    /// Calls `access` with the object, once the range is known to lie within it.
+    #[inline]
+    fn checked<T>(
+        &mut self,
+        place: Place,
+        length: u64,
+        writes: bool,
+        access: impl FnOnce(&mut Object, u64, &mut u64) -> T,
+    ) -> Result<T> {
+        let object = match self.objects.get_mut(&place.object) {
+            Some(object) => object,
+            None => {
+                self.summon(place.object)?;
+                self.objects.get_mut(&place.object).ok_or_else(Fault::malformed)?
+            }
+        };
+        let (offset, size) = (place.offset, object.size);
+        if offset as u64 > size || length > size - offset as u64 {
+            let message = format!("out of bounds: {length} bytes at offset {offset} of an object of {size} bytes");
+            return Err(Fault::new(Cause::Bounds, message));
+        }
+        if writes && object.origin == Origin::Constant {
+            return Err(Fault::trap("write to a constant"));
+        }
+        Ok(access(object, offset as u64, &mut self.used))
+    }
+
+    #[inline]
+    pub fn load(&mut self, place: Place, layout: &Layout) -> Result<Datum> {
+        if !is_on_one_page(place, layout.size) {
+            return cell::decode(&self.read(place, layout.size)?, layout);
+        }
+        self.checked(place, layout.size, false, |object, offset, used| {
+            cell::decode(&object.page(offset / PAGE, used)[(offset % PAGE) as usize..][..layout.size as usize], layout)
+        })?
+    }
+
+    #[inline]
+    pub fn store(&mut self, place: Place, layout: &Layout, value: &Datum) -> Result<()> {
+        if !is_on_one_page(place, layout.size) {
+            let mut cells = vec![Cell::UNINITIALISED; layout.size as usize];
+            cell::encode(value, layout, &mut cells);
+            return self.write(place, &cells);
+        }
+        self.checked(place, layout.size, true, |object, offset, used| {
+            let page = object.page(offset / PAGE, used);
+            cell::encode(value, layout, &mut page[(offset % PAGE) as usize..][..layout.size as usize]);
+        })
+    }
+
+    /// Works on a range piece by piece, if the limits allow for all of it.
+    fn in_bulk(&mut self, place: Place, length: u64, writes: bool, visit: impl FnMut(usize, &mut [Cell])) -> Result<()> {
+        if length == 0 {
+            return Ok(());
+        }
+        self.checked(place, length, writes, |_, _, _| ())?;
+        if length > self.limits.memory {
+            self.reserve(length)?;
+        }
+        self.spend(length / 8)?;
+        self.checked(place, length, writes, |object, offset, used| object.pieces(offset, length, used, visit))
+    }
+
+    pub fn read(&mut self, place: Place, length: u64) -> Result<Vec<Cell>> {
+        let mut cells = Vec::new();
+        self.in_bulk(place, length, false, |_, piece| cells.extend_from_slice(piece))?;
+        Ok(cells)
+    }
+
+    /// Reads a short range after the run, when limits no longer count.
+    pub fn peek(&mut self, place: Place, length: u64) -> Option<Vec<Cell>> {
+        let mut cells = Vec::new();
+        let gather = |_, piece: &mut [Cell]| cells.extend_from_slice(piece);
+        self.checked(place, length, false, |object, offset, used| object.pieces(offset, length, used, gather)).ok()?;
+        Some(cells)
+    }
+
+    pub fn write(&mut self, place: Place, cells: &[Cell]) -> Result<()> {
+        self.in_bulk(place, cells.len() as u64, true, |at, piece| piece.copy_from_slice(&cells[at..][..piece.len()]))
+    }
+
+    pub fn write_bytes(&mut self, place: Place, bytes: &[u8]) -> Result<()> {
+        self.write(place, &Vec::from_iter(bytes.iter().copied().map(Cell::of)))
+    }
+
+    pub fn set(&mut self, place: Place, length: u64, cell: Cell) -> Result<()> {
+        self.in_bulk(place, length, true, |_, piece| piece.fill(cell))
+    }
+
+    /// The ranges may overlap.
+    pub fn copy(&mut self, target: Place, source: Place, length: u64) -> Result<()> {
+        let cells = self.read(source, length)?;
+        self.write(target, &cells)
+    }
+}
+
+#[inline]
+fn is_on_one_page(place: Place, size: u64) -> bool {
+    size != 0 && place.offset as u64 % PAGE + size <= PAGE
+}
