@@ -2,6 +2,7 @@
 
 mod console;
 mod dialect;
+mod exec;
 mod man;
 mod opt;
 mod output;
@@ -12,6 +13,7 @@ mod run;
 mod shared;
 mod subprocess;
 mod supervised;
+mod validate;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -44,6 +46,8 @@ enum Command {
     /// List, inspect and import dialects
     #[command(subcommand, after_help = "Example:\n  dynpass dialect info arith.addi")]
     Dialect(dialect::Command),
+    Exec(exec::Arguments),
+    Validate(validate::Arguments),
     Reduce(Box<reduce::Arguments>),
     /// Stand in for mlir-opt and opt, with their flags; a link named dynpass-opt does the same
     #[command(disable_help_flag = true)]
@@ -79,6 +83,8 @@ pub fn main() -> u8 {
         Command::Plugin(command) => plugin::main(command),
         Command::Pipeline(command) => pipeline::main(command),
         Command::Dialect(command) => dialect::main(command),
+        Command::Exec(arguments) => exec::main(&arguments),
+        Command::Validate(arguments) => validate::main(&arguments),
         Command::Reduce(arguments) => reduce::main(&arguments),
         Command::Opt { flags } => opt::main(flags),
         Command::Completions { shell } => {

@@ -42,10 +42,6 @@ impl Fault {
         Self::unsupported("these operands or attributes")
     }
 
-    pub fn cause(&self) -> Cause {
-        self.0.0
-    }
-
     pub fn message(&self) -> &str {
         &self.0.1
     }

@@ -43,7 +43,9 @@ impl<'a> Constants<'a> {
             }
             AttrKind::Float { bits, .. } => Ok(Datum::from_u128(bits)),
             AttrKind::Symbol(path) => self.address(self.program.resolve(self.user, path)?),
-            AttrKind::String { bytes, .. } | AttrKind::DenseArray { bytes, .. } | AttrKind::DenseElements { bytes, .. } => {
+            AttrKind::String { bytes, .. }
+            | AttrKind::DenseArray { bytes, .. }
+            | AttrKind::DenseElements { bytes, .. } => {
                 let mut lanes = bytes.chunks(layout.lane().size.max(1) as usize).cycle();
                 layout.build(&mut |lane| from_bytes(lanes.next().required()?, lane))
             }
@@ -69,9 +71,12 @@ impl<'a> Constants<'a> {
             ("undef", _) => layout.build(&mut |scalar| Ok(Datum::undefined(scalar.width()))),
             ("null" | "zeroinitializer", _) => layout.build(&mut |_| Ok(Datum::Bits(0))),
             ("splat", &[lane]) => layout.build(&mut |scalar| self.value(lane, scalar.ty)),
-            ("aggregate", _) => {
-                Datum::list(arguments.iter().zip(layout.members()).map(|(&attr, (_, member))| self.value(attr, member.ty)))
-            }
+            ("aggregate", _) => Datum::list(
+                arguments
+                    .iter()
+                    .zip(layout.members())
+                    .map(|(&attr, (_, member))| self.value(attr, member.ty)),
+            ),
             ("dso_local_equivalent" | "no_cfi", &[symbol]) => self.value(symbol, layout.ty),
             (_, [properties, operands @ ..]) if properties.as_dictionary().is_some() => {
                 self.expression(tag, *properties, operands, layout)
@@ -80,7 +85,13 @@ impl<'a> Constants<'a> {
         }
     }
 
-    fn expression(&mut self, opcode: &str, properties: Attr, operands: &[Attr], layout: &Arc<Layout>) -> Result<Datum> {
+    fn expression(
+        &mut self,
+        opcode: &str,
+        properties: Attr,
+        operands: &[Attr],
+        layout: &Arc<Layout>,
+    ) -> Result<Datum> {
         let properties = properties.as_dictionary().required()?;
         let (mut types, mut values) = (Vec::new(), Vec::new());
         for pair in operands.chunks_exact(2) {
@@ -102,7 +113,8 @@ impl<'a> Constants<'a> {
             "bitcast" => Reshape::Bitcast(from.clone(), layout.clone()).apply(&values),
             _ => {
                 let scalar = scalar_of(opcode, properties, flags_of(properties), from.lane(), layout.lane());
-                let scalar = scalar.ok_or_else(|| Fault::unsupported(format_args!("the constant '{opcode}'")))?;
+                let scalar =
+                    scalar.ok_or_else(|| Fault::unsupported(format_args!("the constant '{opcode}'")))?;
                 scalar.apply([first, values.get(1).unwrap_or(first), first], false)
             }
         }
@@ -112,11 +124,19 @@ impl<'a> Constants<'a> {
     fn write(&mut self, memory: &mut Memory, place: Place, attr: Attr, layout: &Layout) -> Result<()> {
         match attr.kind() {
             AttrKind::Tagged { tag: "zeroinitializer", .. } => Ok(()),
-            AttrKind::Tagged { tag: "undef" | "poison", .. } => memory.set(place, layout.size, Cell::UNINITIALISED),
-            AttrKind::String { bytes, .. } | AttrKind::DenseArray { bytes, .. } => memory.write_bytes(place, bytes),
-            AttrKind::Tagged { tag: "aggregate", arguments } if !matches!(layout.ty.kind(), TypeKind::Vector { .. }) => {
+            AttrKind::Tagged { tag: "undef" | "poison", .. } => {
+                memory.set(place, layout.size, Cell::UNINITIALISED)
+            }
+            AttrKind::String { bytes, .. } | AttrKind::DenseArray { bytes, .. } => {
+                memory.write_bytes(place, bytes)
+            }
+            AttrKind::Tagged { tag: "aggregate", arguments }
+                if !matches!(layout.ty.kind(), TypeKind::Vector { .. }) =>
+            {
                 let mut members = arguments.iter().zip(layout.members());
-                members.try_for_each(|(&attr, (offset, member))| self.write(memory, place.after(offset), attr, member))
+                members.try_for_each(|(&attr, (offset, member))| {
+                    self.write(memory, place.after(offset), attr, member)
+                })
             }
             _ => memory.store(place, &*self.layouts.of_access(layout.ty)?, &self.value(attr, layout.ty)?),
         }
@@ -135,13 +155,16 @@ pub fn create(memory: &mut Memory, symbol: &Symbol) -> Result<()> {
     } else {
         let Kind::MemRef(element) = &layout.kind else { return Err(Fault::malformed()) };
         let memref = MemRef::whole(symbol.id, &layout, || None)?;
-        let (fill, bytes): (_, &[u8]) = match (top.attr(symbol.op, "initial_value").map(Attr::kind), memory.seed) {
-            (Some(AttrKind::DenseElements { splat: true, bytes, .. }), _) => (Fill::Splat(from_bytes(bytes, element)?), &[]),
-            (Some(AttrKind::DenseElements { bytes, .. }), _) => (zeros, bytes),
-            (Some(AttrKind::Unit), _) => (Fill::Byte(Cell::UNINITIALISED), &[]),
-            (None, Some(seed)) => (Fill::Seeded(seed.derive(symbol.id.0.into())), &[]),
-            _ => return Err(Fault::unsupported(format_args!("the contents of @{}", symbol.name))),
-        };
+        let (fill, bytes): (_, &[u8]) =
+            match (top.attr(symbol.op, "initial_value").map(Attr::kind), memory.seed) {
+                (Some(AttrKind::DenseElements { splat: true, bytes, .. }), _) => {
+                    (Fill::Splat(from_bytes(bytes, element)?), &[])
+                }
+                (Some(AttrKind::DenseElements { bytes, .. }), _) => (zeros, bytes),
+                (Some(AttrKind::Unit), _) => (Fill::Byte(Cell::UNINITIALISED), &[]),
+                (None, Some(seed)) => (Fill::Seeded(seed.derive(symbol.id.0.into())), &[]),
+                _ => return Err(Fault::unsupported(format_args!("the contents of @{}", symbol.name))),
+            };
         memory.used_seed |= matches!(fill, Fill::Seeded(_));
         memory.insert(symbol.id, memref.storage(Origin::Global, fill)?);
         for (position, bytes) in (0..).zip(bytes.chunks(element.size.max(1) as usize)) {

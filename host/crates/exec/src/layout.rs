@@ -111,7 +111,8 @@ impl Target {
         }
         for entry in text.split('-') {
             let (name, rest) = entry.split_once(':').unwrap_or((entry, ""));
-            let bytes = rest.split(':').next().and_then(|bits| bits.parse().ok()).map_or(1, |bits: u64| bits / 8);
+            let bytes =
+                rest.split(':').next().and_then(|bits| bits.parse().ok()).map_or(1, |bits: u64| bits / 8);
             match name {
                 "E" => target.supported = false,
                 "p" | "p0" => target.supported &= bytes == 8,
@@ -183,7 +184,8 @@ impl Layouts {
             layout(kind, size, size.next_power_of_two().min(most), if size > 8 { size } else { 1 })
         };
         let sequence = |count: u64, element: Arc<Layout>, is_vector: bool| {
-            let size = element.stride.checked_mul(count).filter(|&size| size < 1 << 60).ok_or_else(too_large)?;
+            let size =
+                element.stride.checked_mul(count).filter(|&size| size < 1 << 60).ok_or_else(too_large)?;
             let align = if is_vector { size.next_power_of_two() } else { element.align };
             let weight = element.weight.saturating_mul(count).max(1);
             layout(Kind::Sequence(count, element), size, align, weight)
@@ -197,16 +199,19 @@ impl Layouts {
             TypeKind::Float(format) => scalar(Kind::Float(format), format.width(), 16),
             TypeKind::Pointer { .. } | TypeKind::Function { .. } => scalar(Kind::Pointer, 64, 8),
             TypeKind::Array { length, element } => sequence(length, self.nested(element, depth)?, false),
-            TypeKind::Vector { scalable, element, .. } if !scalable.contains(&1) => {
-                sequence(ty.element_count().required()?, self.nested(element, depth)?, self.target.packs_vectors)
-            }
+            TypeKind::Vector { scalable, element, .. } if !scalable.contains(&1) => sequence(
+                ty.element_count().required()?,
+                self.nested(element, depth)?,
+                self.target.packs_vectors,
+            ),
             TypeKind::Struct { fields, packed, opaque: false, .. } => {
                 let (mut placed, mut size, mut align, mut weight) = (Vec::new(), 0u64, 1, 1u64);
                 for &field in fields {
                     let field = self.nested(field, depth)?;
                     let field_align = if packed { 1 } else { field.align };
                     let offset = size.next_multiple_of(field_align);
-                    size = Some(offset + field.stride).filter(|&size| size < 1 << 60).ok_or_else(too_large)?;
+                    size =
+                        Some(offset + field.stride).filter(|&size| size < 1 << 60).ok_or_else(too_large)?;
                     (align, weight) = (align.max(field_align), weight.saturating_add(field.weight));
                     placed.push((offset, field));
                 }

@@ -141,7 +141,8 @@ impl<'a> Machine<'a> {
         if arguments.len() < code.parameters.len() {
             return Err(Fault::trap("a call has too few arguments"));
         }
-        let mut frame = Frame { code, registers: code.registers.clone(), next: 0, stack_start: self.stack.len() };
+        let mut frame =
+            Frame { code, registers: code.registers.clone(), next: 0, stack_start: self.stack.len() };
         self.memory.reserve(frame.size())?;
         for (&parameter, argument) in code.parameters.iter().zip(arguments) {
             frame.registers[parameter as usize] = argument;
@@ -168,7 +169,8 @@ impl<'a> Machine<'a> {
             let registers = &mut frame.registers[..];
             let label = match &step.instruction {
                 Instruction::Compute(result, scalar, [a, b, c]) => {
-                    let operands = [&registers[*a as usize], &registers[*b as usize], &registers[*c as usize]];
+                    let operands =
+                        [&registers[*a as usize], &registers[*b as usize], &registers[*c as usize]];
                     registers[*result as usize] = scalar.apply(operands, one_nan)?;
                     continue;
                 }
@@ -194,7 +196,8 @@ impl<'a> Machine<'a> {
                     if continues(registers, counter, advances)? { &counter.body } else { &counter.done }
                 }
                 Instruction::Call(call) => {
-                    let arguments = call.arguments.iter().map(|(register, _)| registers[*register as usize].clone());
+                    let arguments =
+                        call.arguments.iter().map(|(register, _)| registers[*register as usize].clone());
                     let arguments = arguments.collect();
                     let callee = match call.callee {
                         Callee::Address(register) => Some(self.function_at(&registers[register as usize])?),
@@ -227,10 +230,17 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs one of the rarer instructions, which all go on to the next.
-    fn execute(&mut self, instruction: &Instruction, registers: &mut [Datum], stack_start: usize) -> Result<()> {
+    fn execute(
+        &mut self,
+        instruction: &Instruction,
+        registers: &mut [Datum],
+        stack_start: usize,
+    ) -> Result<()> {
         let at = |register: &Register| &registers[*register as usize];
         let (result, value) = match instruction {
-            Instruction::Affine(result, sum) if sum.terms.iter().all(|term| matches!(at(&term.0), Datum::Bits(_))) => {
+            Instruction::Affine(result, sum)
+                if sum.terms.iter().all(|term| matches!(at(&term.0), Datum::Bits(_))) =>
+            {
                 (result, Datum::index(sum.evaluate(registers)?))
             }
             Instruction::Affine(result, _) => (result, Datum::Poison),
@@ -248,9 +258,11 @@ impl<'a> Machine<'a> {
                 (result, value)
             }
             Instruction::Offset(result, base, sum) => {
-                let bits = |register| if let &Datum::Bits(bits) = at(register) { Some(bits) } else { None };
+                let bits = |register: &Register| {
+                    if let &Datum::Bits(bits) = at(register) { Some(bits) } else { None }
+                };
                 let moved = bits(base).and_then(|start| {
-                    let add = |address: u64, (index, factor): &_| {
+                    let add = |address: u64, (index, factor): &(Register, i64)| {
                         Some(address.wrapping_add(bits(index)?.wrapping_mul(*factor as u64)))
                     };
                     let address = sum.terms.iter().try_fold(start.wrapping_add(sum.constant as u64), add)?;
@@ -267,7 +279,9 @@ impl<'a> Machine<'a> {
                 }
                 (result, value)
             }
-            Instruction::Copy(source, target) => return at(source).memref()?.copy_to(at(target).memref()?, &mut self.memory),
+            Instruction::Copy(source, target) => {
+                return at(source).memref()?.copy_to(at(target).memref()?, &mut self.memory);
+            }
             Instruction::Alloca(result, count, size) => {
                 let size = at(count).bits("the size")?.saturating_mul(*size);
                 let address = self.memory.allocate_bytes(size, Origin::Stack, Cell::UNINITIALISED)?;

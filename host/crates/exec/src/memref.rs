@@ -24,7 +24,8 @@ pub struct MemRef {
 
 impl PartialEq for MemRef {
     fn eq(&self, other: &Self) -> bool {
-        (self.base, self.offset, &self.sizes, &self.strides) == (other.base, other.offset, &other.sizes, &other.strides)
+        (self.base, self.offset, &self.sizes, &self.strides)
+            == (other.base, other.offset, &other.sizes, &other.strides)
     }
 }
 
@@ -89,7 +90,9 @@ impl MemRef {
             return Err(Fault::trap("a memref's size is negative"));
         }
         let (mut offset, mut strides) = (0, row_major(&sizes));
-        if let Some((given_offset, given)) = strided(layout.ty).filter(|(_, given)| given.len() == sizes.len()) {
+        if let Some((given_offset, given)) =
+            strided(layout.ty).filter(|(_, given)| given.len() == sizes.len())
+        {
             offset = if given_offset == DYNAMIC { 0 } else { given_offset };
             // An open stride steps over all that the others reach, so that no two elements coincide.
             let reach = |index: usize, stride: i64| sizes[index].saturating_mul(stride);
@@ -104,12 +107,14 @@ impl MemRef {
 
     /// A new object that is just large enough for it.
     pub fn storage(&self, origin: Origin, fill: Fill) -> Result<Object> {
-        let mut reaches = self.sizes.iter().zip(&self.strides).map(|(size, stride)| (size - 1).checked_mul(*stride));
+        let mut reaches =
+            self.sizes.iter().zip(&self.strides).map(|(size, stride)| (size - 1).checked_mul(*stride));
         let last = reaches.try_fold(self.offset, |sum, reach| sum.checked_add(reach?.max(0)));
         let count = if self.count() == 0 { Some(0) } else { last.and_then(|last| last.checked_add(1)) };
         let bytes = count.and_then(|count| (count as u64).checked_mul(self.element.stride));
         let bytes = bytes.filter(|&bytes| bytes < 1 << 60);
-        let bytes = bytes.ok_or_else(|| Fault::new(Cause::Limit, "a memref must be smaller than 2^60 bytes"))?;
+        let bytes =
+            bytes.ok_or_else(|| Fault::new(Cause::Limit, "a memref must be smaller than 2^60 bytes"))?;
         Ok(Object::new(bytes, origin, fill, Some(self.element.clone())))
     }
 
@@ -129,7 +134,8 @@ impl MemRef {
         for (dimension, (&size, &stride)) in self.sizes.iter().zip(&self.strides).enumerate() {
             let index = subscript(dimension)?;
             if index < 0 || index >= size {
-                let message = format!("out of bounds: index {index} in dimension {dimension}, of size {size}");
+                let message =
+                    format!("out of bounds: index {index} in dimension {dimension}, of size {size}");
                 return Err(Fault::new(Cause::Bounds, message));
             }
             position = position.saturating_add(index.saturating_mul(stride));
@@ -179,7 +185,10 @@ impl MemRef {
             let last = first.saturating_add(size.saturating_sub(1).saturating_mul(step));
             let range = 0..self.sizes[index];
             if size < 0 || (size > 0 && !(range.contains(&first) && range.contains(&last))) {
-                return Err(Fault::new(Cause::Bounds, format!("out of bounds: a subview in dimension {index}")));
+                return Err(Fault::new(
+                    Cause::Bounds,
+                    format!("out of bounds: a subview in dimension {index}"),
+                ));
             }
             offset = offset.saturating_add(first.saturating_mul(self.strides[index]));
             // Which unit dimension is dropped affects no element's place.
@@ -187,7 +196,8 @@ impl MemRef {
             let is_needed = rank - index <= shape.len().saturating_sub(dimensions.len());
             if size != 1 || is_needed || wanted.is_some_and(|&wanted| wanted == 1) || {
                 let larger = (index + 1..rank).filter(|&later| numbers[rank + later] != 1).count();
-                wanted == Some(&DYNAMIC) && larger < shape[dimensions.len()..].iter().filter(|&&s| s != 1).count()
+                wanted == Some(&DYNAMIC)
+                    && larger < shape[dimensions.len()..].iter().filter(|&&s| s != 1).count()
             } {
                 dimensions.push((size, self.strides[index].saturating_mul(step)));
             }
@@ -200,7 +210,10 @@ impl MemRef {
         let merge = |(size, stride): (i64, i64), (&inner, &inner_stride): (&i64, &i64)| {
             (size.saturating_mul(inner), if inner == 1 && size != 1 { stride } else { inner_stride })
         };
-        self.with(self.offset, groups.iter().map(|&group| dimensions.by_ref().take(group as usize).fold((1, 1), merge)))
+        self.with(
+            self.offset,
+            groups.iter().map(|&group| dimensions.by_ref().take(group as usize).fold((1, 1), merge)),
+        )
     }
 
     fn expand(&self, groups: &[i64], shape: &[i64]) -> Result<Datum> {
@@ -242,14 +255,20 @@ impl MemRefOp {
         }
         let source = source.memref()?;
         let pick = |list: &[i64], dimension: i64| {
-            list.get(dimension as usize).copied().ok_or_else(|| Fault::trap("the memref has no such dimension"))
+            list.get(dimension as usize)
+                .copied()
+                .ok_or_else(|| Fault::trap("the memref has no such dimension"))
         };
         let (&first, rest) = numbers.split_first().unwrap_or((&0, &[]));
         Ok(match self {
             Self::Allocate(..) => return Err(Fault::malformed()),
             Self::Reallocate(layout) => {
                 let new = allocate(layout, Origin::Heap, numbers, memory)?;
-                memory.copy(new.base, source.base, new.count().min(source.count()).saturating_mul(new.element.stride))?;
+                memory.copy(
+                    new.base,
+                    source.base,
+                    new.count().min(source.count()).saturating_mul(new.element.stride),
+                )?;
                 memory.free(source.base.object)?;
                 new.into()
             }
@@ -267,7 +286,9 @@ impl MemRefOp {
             Self::Collapse => source.collapse(numbers),
             Self::Expand(groups) => source.expand(groups, numbers)?,
             Self::Transpose => {
-                let moved = numbers.iter().map(|&from| Ok((pick(&source.sizes, from)?, pick(&source.strides, from)?)));
+                let moved = numbers
+                    .iter()
+                    .map(|&from| Ok((pick(&source.sizes, from)?, pick(&source.strides, from)?)));
                 source.with(source.offset, moved.collect::<Result<Vec<_>>>()?)
             }
             Self::Reshape => source.with(source.offset, numbers.iter().copied().zip(row_major(numbers))),

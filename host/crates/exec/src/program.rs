@@ -70,13 +70,22 @@ impl<'a> Program<'a> {
                     text("linkage"),
                     Some("private" | "internal" | "linkonce" | "linkonce_odr" | "available_externally")
                 );
-            let has_storage = top.is(op, "memref.global") || (top.is(op, "ll.global") && top.attr(op, "value").is_some());
+            let has_storage =
+                top.is(op, "memref.global") || (top.is(op, "ll.global") && top.attr(op, "value").is_some());
             let function = module.function(op).map(|body| -> &Body { body });
             let index = program.symbols.len();
             program.by_id.insert(id, index);
             program.by_op.insert(op, index);
             program.by_name.insert(name.clone(), index);
-            program.symbols.push(Symbol { op, name, id, is_private, has_storage, function, code: OnceLock::new() });
+            program.symbols.push(Symbol {
+                op,
+                name,
+                id,
+                is_private,
+                has_storage,
+                function,
+                code: OnceLock::new(),
+            });
         }
         program
     }
@@ -101,7 +110,9 @@ impl<'a> Program<'a> {
     pub fn resolve(&self, user: Op, path: &[Name]) -> Result<&Symbol<'a>> {
         let op = self.module.symbols().resolve(self.top(), user, path);
         let index = op.and_then(|op| self.by_op.get(&op));
-        index.map(|&index| &self.symbols[index]).ok_or_else(|| Fault::unsupported("a symbol that is not declared"))
+        index
+            .map(|&index| &self.symbols[index])
+            .ok_or_else(|| Fault::unsupported("a symbol that is not declared"))
     }
 
     /// The code of a function that is defined here.

@@ -41,14 +41,21 @@ impl Reshape {
                     Datum::List(members) => Arc::make_mut(members).get_mut(at(index)?),
                     _ => None,
                 });
-                let Some(slot) = slot else { return Datum::list(whole.members().iter().map(|_| Ok(Datum::Poison))) };
+                let Some(slot) = slot else {
+                    return Datum::list(whole.members().iter().map(|_| Ok(Datum::Poison)));
+                };
                 *slot = member.clone();
                 Ok(result)
             }
             (Self::Shuffle, [left, right, picks]) => {
                 let (left, right) = (left.members(), right.members());
                 let lane = |index: usize| left.get(index).or_else(|| right.get(index - left.len()));
-                Datum::list(picks.members().iter().map(|pick| Ok(at(pick).and_then(lane).cloned().unwrap_or(Datum::Poison))))
+                Datum::list(
+                    picks
+                        .members()
+                        .iter()
+                        .map(|pick| Ok(at(pick).and_then(lane).cloned().unwrap_or(Datum::Poison))),
+                )
             }
             (Self::Bitcast(from, to), [value]) => bitcast(value, from.lane().width(), to),
             (Self::Freeze, [value]) => freeze(value),

@@ -89,7 +89,10 @@ impl Seed {
                     3 => ones(used - 1),
                     4 => !ones(used - 1),
                     5 => ones(random.u32(..used)) + random.u8(..2),
-                    _ => (0..used.div_ceil(64)).fold(BigInt::ZERO, |n, _| (n << 64) + random.u64(..)) & ones(used),
+                    _ => {
+                        (0..used.div_ceil(64)).fold(BigInt::ZERO, |n, _| (n << 64) + random.u64(..))
+                            & ones(used)
+                    }
                 };
                 Datum::wrap(number, width)
             }

@@ -45,15 +45,24 @@ fn free(memory: &mut Memory, address: u64) -> Result<()> {
 }
 
 /// The functions on memory and strings.
-fn memory_function(memory: &mut Memory, name: &str, argument: &dyn Fn(usize) -> Result<u64>) -> Result<Option<u64>> {
+fn memory_function(
+    memory: &mut Memory,
+    name: &str,
+    argument: &dyn Fn(usize) -> Result<u64>,
+) -> Result<Option<u64>> {
     let place = |index| argument(index).map(Place::of);
     let text = |memory: &mut Memory, index| string(memory, argument(index)?, u64::MAX);
-    let found = |position: Option<usize>| Ok(position.map_or(0, |offset| argument(0).unwrap_or(0) + offset as u64));
+    let found =
+        |position: Option<usize>| Ok(position.map_or(0, |offset| argument(0).unwrap_or(0) + offset as u64));
     let pair = || Ok::<_, Fault>([argument(0)?, argument(1)?]);
     match name {
-        "malloc" | "_Znwm" | "_Znam" => memory.allocate_bytes(argument(0)?, Origin::Heap, Cell::UNINITIALISED),
+        "malloc" | "_Znwm" | "_Znam" => {
+            memory.allocate_bytes(argument(0)?, Origin::Heap, Cell::UNINITIALISED)
+        }
         "aligned_alloc" => memory.allocate_bytes(argument(1)?, Origin::Heap, Cell::UNINITIALISED),
-        "calloc" => memory.allocate_bytes(argument(0)?.saturating_mul(argument(1)?), Origin::Heap, Cell::of(0)),
+        "calloc" => {
+            memory.allocate_bytes(argument(0)?.saturating_mul(argument(1)?), Origin::Heap, Cell::of(0))
+        }
         "realloc" => {
             let [old, size] = pair()?;
             let new = memory.allocate_bytes(size, Origin::Heap, Cell::UNINITIALISED)?;
@@ -71,7 +80,8 @@ fn memory_function(memory: &mut Memory, name: &str, argument: &dyn Fn(usize) -> 
         "strnlen" => Ok(string(memory, argument(0)?, argument(1)?)?.len() as u64),
         "strcpy" | "stpcpy" | "strcat" | "strncat" => {
             let start = argument(0)? + if name.ends_with("cat") { text(memory, 0)?.len() as u64 } else { 0 };
-            let source = string(memory, argument(1)?, if name == "strncat" { argument(2)? } else { u64::MAX })?;
+            let source =
+                string(memory, argument(1)?, if name == "strncat" { argument(2)? } else { u64::MAX })?;
             let end = found(Some(if name == "stpcpy" { source.len() } else { 0 }));
             put_string(memory, start, source).and(end)
         }
@@ -88,13 +98,18 @@ fn memory_function(memory: &mut Memory, name: &str, argument: &dyn Fn(usize) -> 
         "memchr" => {
             let [start, wanted] = pair()?;
             let mut bytes = (0..argument(2)?).map(|offset| Ok((offset, byte(memory, start, offset)?)));
-            let hit = bytes.find(|entry: &Result<_>| entry.as_ref().map_or(true, |entry| entry.1 == wanted as u8));
+            let hit =
+                bytes.find(|entry: &Result<_>| entry.as_ref().map_or(true, |entry| entry.1 == wanted as u8));
             found(hit.transpose()?.map(|entry| entry.0 as usize))
         }
         "strchr" | "strrchr" => {
             let (whole, wanted) = ([text(memory, 0)?, vec![0]].concat(), argument(1)? as u8);
             let matches = |&byte: &u8| byte == wanted;
-            found(if name == "strchr" { whole.iter().position(matches) } else { whole.iter().rposition(matches) })
+            found(if name == "strchr" {
+                whole.iter().position(matches)
+            } else {
+                whole.iter().rposition(matches)
+            })
         }
         "strstr" => {
             let (whole, part) = (text(memory, 0)?, text(memory, 1)?);
@@ -108,7 +123,12 @@ fn memory_function(memory: &mut Memory, name: &str, argument: &dyn Fn(usize) -> 
 
 impl Machine<'_> {
     /// Calls the function of this name, if there is one. One that returns `void` gives any value.
-    pub(super) fn c_library(&mut self, name: &str, call: &Call, arguments: &[Datum]) -> Result<Option<Datum>> {
+    pub(super) fn c_library(
+        &mut self,
+        name: &str,
+        call: &Call,
+        arguments: &[Datum],
+    ) -> Result<Option<Datum>> {
         if let [(_, layout)] = &call.results[..]
             && let Kind::Float(format) = layout.kind
             && let Some(op) = FloatOp::named(name).or_else(|| FloatOp::named(name.strip_suffix(['f', 'l'])?))
@@ -131,7 +151,11 @@ impl Machine<'_> {
         let result = match name {
             "printf" | "puts" => {
                 let memory = &mut self.memory;
-                let text = if name == "puts" { [string(memory, argument(0)?, u64::MAX)?, vec![b'\n']].concat() } else { formatted(memory, 0)? };
+                let text = if name == "puts" {
+                    [string(memory, argument(0)?, u64::MAX)?, vec![b'\n']].concat()
+                } else {
+                    formatted(memory, 0)?
+                };
                 self.write(&text).map(|()| text.len() as u64)?
             }
             "putchar" => self.write(&[argument(0)? as u8]).and(argument(0))? & 0xff,
@@ -139,13 +163,18 @@ impl Machine<'_> {
                 let (room, index) = if name == "sprintf" { (u64::MAX, 1) } else { (argument(1)?, 2) };
                 let text = formatted(&mut self.memory, index)?;
                 if room > 0 {
-                    put_string(&mut self.memory, argument(0)?, text.iter().copied().take(room as usize - 1).collect())?;
+                    put_string(
+                        &mut self.memory,
+                        argument(0)?,
+                        text.iter().copied().take(room as usize - 1).collect(),
+                    )?;
                 }
                 text.len() as u64
             }
-            "memset" if arguments.get(1).is_some_and(|byte| byte.number().is_none()) => {
-                self.memory.set(Place::of(argument(0)?), argument(2)?, Cell::UNINITIALISED).and(argument(0))?
-            }
+            "memset" if arguments.get(1).is_some_and(|byte| byte.number().is_none()) => self
+                .memory
+                .set(Place::of(argument(0)?), argument(2)?, Cell::UNINITIALISED)
+                .and(argument(0))?,
             "abs" => signed(argument(0)?, 32).unsigned_abs(),
             "labs" | "llabs" => signed(argument(0)?, 64).unsigned_abs(),
             "exit" => return Err(Fault::new(Cause::Exit(argument(0)? as i32), "the program exits")),

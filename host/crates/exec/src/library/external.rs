@@ -53,7 +53,10 @@ impl Conduct {
             never_reads: has("readnone") || has("writeonly"),
             never_writes: has("readnone") || has("readonly"),
         };
-        let named = |word: &str| Access { never_reads: !word.contains("read"), never_writes: !word.contains("write") };
+        let named = |word: &str| Access {
+            never_reads: !word.contains("read"),
+            never_writes: !word.contains("write"),
+        };
         let (mut own, mut others) = (from_keywords(&|key| function(key).is_some()), Vec::new());
         if let Some(text) = function("memory").and_then(Attr::as_str) {
             let entries = || text.split(',').map(|entry| entry.split_once(':').unwrap_or(("", entry)));
@@ -65,7 +68,10 @@ impl Conduct {
         }
         let argument = |index| {
             let given = from_keywords(&|key| parameter(index, key).is_some());
-            Access { never_reads: own.never_reads || given.never_reads, never_writes: own.never_writes || given.never_writes }
+            Access {
+                never_reads: own.never_reads || given.never_reads,
+                never_writes: own.never_writes || given.never_writes,
+            }
         };
         Self {
             is_silent: others.iter().all(|access| access.never_writes),
@@ -91,10 +97,13 @@ fn target(value: &Datum, layout: &Layout) -> Option<Place> {
 /// A hash of a value that does not depend on the order of allocation.
 fn digest(value: &Datum, layout: &Layout) -> u64 {
     match (target(value, layout), value) {
-        (Some(place), _) => mix(place.offset as u64, if place.object.is_local() { 0 } else { place.object.0.into() }),
-        (_, Datum::List(members)) => {
-            members.iter().zip(layout.members()).fold(0, |state, (value, (_, layout))| mix(state, digest(value, layout)))
+        (Some(place), _) => {
+            mix(place.offset as u64, if place.object.is_local() { 0 } else { place.object.0.into() })
         }
+        (_, Datum::List(members)) => members
+            .iter()
+            .zip(layout.members())
+            .fold(0, |state, (value, (_, layout))| mix(state, digest(value, layout))),
         _ => value.to_u128().map_or(0, |bits| mix(bits as u64, (bits >> 64) as u64)),
     }
 }
@@ -125,7 +134,9 @@ impl<'a> Machine<'a> {
         copy.holds_all = false;
         let mut seen = FxHashSet::default();
         while let Some(id) = waiting.pop() {
-            let Some(object) = seen.insert(id).then(|| self.memory.object(id).ok()).flatten() else { continue };
+            let Some(object) = seen.insert(id).then(|| self.memory.object(id).ok()).flatten() else {
+                continue;
+            };
             for (_, page) in object.touched() {
                 let pointers = page.windows(8).filter(|cells| cells[0].tag == Tag::Pointer);
                 waiting.extend(pointers.filter_map(cell::word).map(|address| Place::of(address).object));
@@ -139,7 +150,8 @@ impl<'a> Machine<'a> {
 
     pub(super) fn make_up_call(&mut self, name: &str, call: &Call, arguments: &[Datum]) -> Result<Data> {
         let (conduct, mut seed) = (&call.conduct, self.memory.seed.required()?.derive(hash(name.as_bytes())));
-        let mut typed: Vec<_> = arguments.iter().cloned().zip(call.arguments.iter().map(|entry| entry.1.clone())).collect();
+        let mut typed: Vec<_> =
+            arguments.iter().cloned().zip(call.arguments.iter().map(|entry| entry.1.clone())).collect();
         let (mut read, mut written) = (Vec::new(), Vec::new());
         self.memory.used_seed = true;
         for (index, (value, layout)) in typed.iter().enumerate() {

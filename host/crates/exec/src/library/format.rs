@@ -21,7 +21,8 @@ fn magnitude(size: f64, style: u8, precision: usize, alternate: bool) -> String 
     if !size.is_finite() {
         return if size.is_nan() { "nan" } else { "inf" }.to_owned();
     }
-    let (mut digits, exponent) = scientific(size, if style == b'g' { precision.max(1) - 1 } else { precision });
+    let (mut digits, exponent) =
+        scientific(size, if style == b'g' { precision.max(1) - 1 } else { precision });
     let decimals = match style {
         b'f' => Some(precision),
         b'g' if exponent >= -4 => usize::try_from(precision.max(1) as i32 - 1 - exponent).ok(),
@@ -32,7 +33,9 @@ fn magnitude(size: f64, style: u8, precision: usize, alternate: bool) -> String 
     }
     match (alternate, digits.contains('.')) {
         (true, false) => digits.push('.'),
-        (false, true) if style == b'g' => digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len()),
+        (false, true) if style == b'g' => {
+            digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len())
+        }
         _ => {}
     }
     if decimals.is_some() { digits } else { format!("{digits}e{exponent:+03}") }
@@ -49,7 +52,11 @@ pub fn vector_print(value: &Datum, layout: &Layout) -> Result<String> {
         match layout.lane().kind {
             Kind::Float(format) => {
                 let number = to_f64(value.to_u128().ok_or_else(unfit)?, format)?;
-                Ok(format!("{}{}", if number.is_sign_negative() { "-" } else { "" }, magnitude(number.abs(), b'g', 6, false)))
+                Ok(format!(
+                    "{}{}",
+                    if number.is_sign_negative() { "-" } else { "" },
+                    magnitude(number.abs(), b'g', 6, false)
+                ))
             }
             _ if layout.lane().ty.is_index() => value.bits("the printed value").map(|bits| bits.to_string()),
             _ => decimal(value, layout.lane()).ok_or_else(unfit),
@@ -74,7 +81,10 @@ pub fn describe(value: &Datum, layout: &Layout, memory: &Memory) -> String {
     match (value, &layout.kind) {
         (Datum::Poison, _) => "poison".to_owned(),
         (Datum::List(members), _) => {
-            let members = members.iter().zip(layout.members()).map(|(value, (_, layout))| describe(value, layout, memory));
+            let members = members
+                .iter()
+                .zip(layout.members())
+                .map(|(value, (_, layout))| describe(value, layout, memory));
             format!("[{}]", Vec::from_iter(members).join(", "))
         }
         (Datum::MemRef(memref), _) => format!("{} of shape {:?}", object(memref.base), &memref.sizes[..]),
@@ -108,11 +118,15 @@ fn take<'a>(text: &mut &'a [u8], among: &[u8]) -> &'a [u8] {
 
 fn number(text: &mut &[u8], arguments: &mut Arguments) -> Result<i64> {
     let number = if take(text, b"*").is_empty() {
-        take(text, b"0123456789").iter().fold(0, |sum: i64, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()))
+        take(text, b"0123456789")
+            .iter()
+            .fold(0, |sum: i64, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()))
     } else {
         signed(next(arguments)?.0.bits("a width")?, 32)
     };
-    (number.unsigned_abs() <= WIDEST as u64).then_some(number).ok_or_else(|| Fault::unsupported("a field this wide"))
+    (number.unsigned_abs() <= WIDEST as u64)
+        .then_some(number)
+        .ok_or_else(|| Fault::unsupported("a field this wide"))
 }
 
 /// What `printf` writes.
@@ -134,7 +148,8 @@ fn conversion(format: &mut &[u8], arguments: &mut Arguments, memory: &mut Memory
     let flags = take(format, b"-+ #0");
     let has = |flag| flags.contains(&flag);
     let width = number(format, arguments)?;
-    let precision = if take(format, b".").is_empty() { None } else { usize::try_from(number(format, arguments)?).ok() };
+    let precision =
+        if take(format, b".").is_empty() { None } else { usize::try_from(number(format, arguments)?).ok() };
     let bits = match take(format, b"hlLqjzt") {
         b"" => 32,
         b"hh" => 8,
@@ -147,7 +162,17 @@ fn conversion(format: &mut &[u8], arguments: &mut Arguments, memory: &mut Memory
     }
     let (value, layout) = next(arguments)?;
     let word = || value.bits("the printed value");
-    let sign = |negative| if negative { "-" } else if has(b'+') { "+" } else if has(b' ') { " " } else { "" };
+    let sign = |negative| {
+        if negative {
+            "-"
+        } else if has(b'+') {
+            "+"
+        } else if has(b' ') {
+            " "
+        } else {
+            ""
+        }
+    };
     let digits = |text: String| {
         let text = if precision == Some(0) && text == "0" { String::new() } else { text };
         format!("{text:0>0$}", precision.unwrap_or(0)).into_bytes()
@@ -164,7 +189,8 @@ fn conversion(format: &mut &[u8], arguments: &mut Arguments, memory: &mut Memory
                 b'o' => ("0", digits(format!("{number:o}"))),
                 _ => ("", digits(number.to_string())),
             };
-            let is_marked = has(b'#') && if style == b'o' { text.first() != Some(&b'0') } else { number != 0 };
+            let is_marked =
+                has(b'#') && if style == b'o' { text.first() != Some(&b'0') } else { number != 0 };
             (if is_marked { prefix } else { "" }, text, precision.is_none())
         }
         (style @ (b'e' | b'f' | b'g'), &Kind::Float(float)) if float.width() == 64 => {
@@ -176,7 +202,12 @@ fn conversion(format: &mut &[u8], arguments: &mut Arguments, memory: &mut Memory
         (b's', _) if letter == b's' && bits == 32 => {
             ("", super::c::string(memory, word()?, precision.map_or(u64::MAX, |most| most as u64))?, false)
         }
-        _ => return Err(Fault::unsupported(format_args!("this use of '%{}' in a format", letter.escape_ascii()))),
+        _ => {
+            return Err(Fault::unsupported(format_args!(
+                "this use of '%{}' in a format",
+                letter.escape_ascii()
+            )));
+        }
     };
     let spare = (width.unsigned_abs() as usize).saturating_sub(prefix.len() + body.len());
     let mut text = match (has(b'-') || width < 0, has(b'0') && pads_with_zeros) {

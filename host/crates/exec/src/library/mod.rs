@@ -36,14 +36,21 @@ pub struct Call {
 
 impl<'a> Machine<'a> {
     /// Makes a call whose callee has no code.
-    pub fn call_outside(&mut self, call: &Call, symbol: Option<&Symbol>, arguments: &[Datum]) -> Result<Data> {
+    pub fn call_outside(
+        &mut self,
+        call: &Call,
+        symbol: Option<&Symbol>,
+        arguments: &[Datum],
+    ) -> Result<Data> {
         let name = match (&call.callee, symbol) {
             (Callee::Print(text), _) => return self.print(call, arguments, text),
             (Callee::Named(name), _) => &**name,
             (_, symbol) => symbol.map_or("", |symbol| &symbol.name),
         };
         let result = match (name, arguments) {
-            ("printI64" | "printF32" | "printF64" | "printF16" | "printBF16", [_]) => return self.print(call, arguments, b""),
+            ("printI64" | "printF32" | "printF64" | "printF16" | "printBF16", [_]) => {
+                return self.print(call, arguments, b"");
+            }
             ("printNewline", []) => return self.print(call, arguments, b"\n"),
             _ => match self.objective_c(name, arguments)? {
                 Some(result) => Some(Datum::Bits(result)),
@@ -57,8 +64,12 @@ impl<'a> Machine<'a> {
             }
             (Some(result), ..) => Ok(Data::from_iter([result])),
             (None, _, World::Recorded(_)) => self.make_up_call(name, call, arguments),
-            (None, _, World::Real(_)) if symbol.is_none() => Err(Fault::unsupported(format_args!("'{name}'"))),
-            (None, _, World::Real(_)) => Err(Fault::unsupported(format_args!("the external function @{name}"))),
+            (None, _, World::Real(_)) if symbol.is_none() => {
+                Err(Fault::unsupported(format_args!("'{name}'")))
+            }
+            (None, _, World::Real(_)) => {
+                Err(Fault::unsupported(format_args!("the external function @{name}")))
+            }
         }
     }
 
@@ -77,9 +88,9 @@ impl<'a> Machine<'a> {
     fn write(&mut self, text: &[u8]) -> Result<()> {
         self.memory.spend(text.len() as u64)?;
         match &mut self.world {
-            World::Real(out) => {
-                out.write_all(text).map_err(|error| Fault::new(Cause::Limit, format!("cannot write the output: {error}")))
-            }
+            World::Real(out) => out
+                .write_all(text)
+                .map_err(|error| Fault::new(Cause::Limit, format!("cannot write the output: {error}"))),
             World::Recorded(events) => {
                 // One piece of text is the same however many calls wrote it.
                 match events.last_mut() {

@@ -79,7 +79,8 @@ impl Machine<'_> {
     }
 
     fn slot(&mut self, slot: u64) -> Result<u64> {
-        cell::word(&self.memory.read(Place::of(slot), 8)?).ok_or_else(|| Fault::trap("an object's slot is uninitialised"))
+        cell::word(&self.memory.read(Place::of(slot), 8)?)
+            .ok_or_else(|| Fault::trap("an object's slot is uninitialised"))
     }
 
     fn set_slot(&mut self, slot: u64, object: u64) -> Result<u64> {
@@ -99,7 +100,9 @@ impl Machine<'_> {
 
     /// Calls the runtime's function of this name, if there is one.
     pub(super) fn objective_c(&mut self, name: &str, arguments: &[Datum]) -> Result<Option<u64>> {
-        let Some(name) = name.strip_prefix("objc_").or(name.starts_with("rt_").then_some(name)) else { return Ok(None) };
+        let Some(name) = name.strip_prefix("objc_").or(name.starts_with("rt_").then_some(name)) else {
+            return Ok(None);
+        };
         let argument = |index: usize| arguments.get(index).required()?.bits("an object");
         match name {
             "rt_new" => {
@@ -123,7 +126,10 @@ impl Machine<'_> {
             "retainAutorelease" | "retainAutoreleaseReturnValue" | "retain_autorelease" => {
                 self.count(argument(0)?, 1, "retain").and_then(|object| self.autorelease(object))
             }
-            "unsafeClaimAutoreleasedReturnValue" | "retainedObject" | "unretainedObject" | "unretainedPointer" => argument(0),
+            "unsafeClaimAutoreleasedReturnValue"
+            | "retainedObject"
+            | "unretainedObject"
+            | "unretainedPointer" => argument(0),
             "sync_enter" | "sync_exit" => self.count(argument(0)?, 0, "use").map(|_| 0),
             "autoreleasePoolPush" => Ok(self.runtime.pending.len() as u64 + 1),
             "autoreleasePoolPop" => self.drain_to((argument(0)? as usize).wrapping_sub(1)).map(|()| 0),
@@ -133,9 +139,13 @@ impl Machine<'_> {
                 self.set_slot(argument(0)?, new)?;
                 self.count(old, -1, "release")
             }
-            "initWeak" | "storeWeak" => self.count(argument(1)?, 0, "use").and_then(|object| self.set_slot(argument(0)?, object)),
+            "initWeak" | "storeWeak" => {
+                self.count(argument(1)?, 0, "use").and_then(|object| self.set_slot(argument(0)?, object))
+            }
             "destroyWeak" => self.memory.set(Place::of(argument(0)?), 8, Cell::UNINITIALISED).map(|()| 0),
-            "copyWeak" | "moveWeak" => self.weak_slot(argument(1)?).and_then(|object| self.set_slot(argument(0)?, object)),
+            "copyWeak" | "moveWeak" => {
+                self.weak_slot(argument(1)?).and_then(|object| self.set_slot(argument(0)?, object))
+            }
             "loadWeak" | "loadWeakRetained" => {
                 let object = self.weak_slot(argument(0)?)?;
                 self.count(object, 1, "retain")?;

@@ -12,13 +12,23 @@ use crate::scalar::{IntegerOp, Predicate};
 
 impl Lowering<'_> {
     /// Adds `factor` times an expression to `sum`. What is not linear is computed first.
-    fn add_terms(&mut self, sum: &mut Linear, expression: AffineExpr, factor: i64, inputs: [&[Value]; 2]) -> Result<()> {
+    fn add_terms(
+        &mut self,
+        sum: &mut Linear,
+        expression: AffineExpr,
+        factor: i64,
+        inputs: [&[Value]; 2],
+    ) -> Result<()> {
         let mut waiting = vec![(expression, factor)];
         while let Some((expression, factor)) = waiting.pop() {
             let scaled = |constant: i64| constant.checked_mul(factor).ok_or_else(overflow);
-            let input = |kind: usize, position: u32| inputs[kind].get(position as usize).copied().map(register).required();
+            let input = |kind: usize, position: u32| {
+                inputs[kind].get(position as usize).copied().map(register).required()
+            };
             match expression.kind() {
-                AffineKind::Constant(value) => sum.constant = sum.constant.checked_add(scaled(value)?).ok_or_else(overflow)?,
+                AffineKind::Constant(value) => {
+                    sum.constant = sum.constant.checked_add(scaled(value)?).ok_or_else(overflow)?
+                }
                 AffineKind::Dimension(position) => sum.terms.push((input(0, position)?, factor)),
                 AffineKind::Symbol(position) => sum.terms.push((input(1, position)?, factor)),
                 AffineKind::Binary(op, left, right) => {
@@ -89,23 +99,33 @@ impl Lowering<'_> {
                 self.moves(&results, &[value]);
             }
             "load" | "store" | "vector_load" | "vector_store" => {
-                let (stored, rest) = operands.split_at_checked(usize::from(name.ends_with("store"))).required()?;
+                let (stored, rest) =
+                    operands.split_at_checked(usize::from(name.ends_with("store"))).required()?;
                 let (&memref, indices) = rest.split_first().required()?;
                 let subscripts = self.map((op, "map"), indices, Self::linear)?;
-                self.access(op, stored.first().copied(), Address::Element(register(memref), subscripts.into()))?;
+                self.access(
+                    op,
+                    stored.first().copied(),
+                    Address::Element(register(memref), subscripts.into()),
+                )?;
             }
             "for" => {
-                let start = self.bound(op, "lowerBoundMap", body.operand_group(op, "lowerBoundOperands"), greatest)?;
-                let bound = self.bound(op, "upperBoundMap", body.operand_group(op, "upperBoundOperands"), least)?;
+                let start =
+                    self.bound(op, "lowerBoundMap", body.operand_group(op, "lowerBoundOperands"), greatest)?;
+                let bound =
+                    self.bound(op, "upperBoundMap", body.operand_group(op, "upperBoundOperands"), least)?;
                 let step = self.index(self.attr(op, "step")?.as_integer().required()?);
                 self.carrying_loop(op, [start, bound, step], body.operand_group(op, "inits"))?;
             }
             "if" => {
-                let AttrKind::IntegerSet(set) = self.attr(op, "condition")?.kind() else { return Err(Fault::malformed()) };
+                let AttrKind::IntegerSet(set) = self.attr(op, "condition")?.kind() else {
+                    return Err(Fault::malformed());
+                };
                 let inputs = operands.split_at_checked(set.dimensions as usize).required()?;
                 let (zero, mut holds) = (self.index(0), self.index(1));
                 for (&constraint, &is_equality) in set.constraints.iter().zip(set.equalities) {
-                    let predicate = Predicate::named(if is_equality == 0 { "ge" } else { "eq" }).required()?;
+                    let predicate =
+                        Predicate::named(if is_equality == 0 { "ge" } else { "eq" }).required()?;
                     let value = self.evaluate(constraint, inputs.into())?;
                     let met = self.compute_index(IntegerOp::Compare(predicate, Signed), value, zero)?;
                     holds = self.compute_index(IntegerOp::And, holds, met)?;
@@ -113,7 +133,9 @@ impl Lowering<'_> {
                 self.alternatives(op, two_ways(holds))?;
             }
             "parallel" => self.parallel(op, results)?,
-            "linearize_index" | "delinearize_index" => self.mixed_radix(op, &results, name == "linearize_index")?,
+            "linearize_index" | "delinearize_index" => {
+                self.mixed_radix(op, &results, name == "linearize_index")?
+            }
             "yield" => self.leave(op, operands)?,
             "prefetch" => {}
             _ => return Err(self.unknown(op)),
@@ -125,11 +147,13 @@ impl Lowering<'_> {
         let split = self.attr(op, "lowerBoundsMap")?.as_affine_map().required()?.input_count();
         let (lower, upper) = self.body.operands(op).split_at_checked(split).required()?;
         let mut side = |side: &str, operands, pick| -> Result<Vec<Register>> {
-            let mut candidates = self.map((op, &format!("{side}BoundsMap")), operands, Self::evaluate)?.into_iter();
+            let mut candidates =
+                self.map((op, &format!("{side}BoundsMap")), operands, Self::evaluate)?.into_iter();
             let groups = self.integers(op, &format!("{side}BoundsGroups"))?.into_iter();
             groups.map(|size| self.extreme(pick, candidates.by_ref().take(size as usize).collect())).collect()
         };
-        let (starts, bounds) = (side("lower", lower, IntegerOp::Max(Signed))?, side("upper", upper, IntegerOp::Min(Signed))?);
+        let (starts, bounds) =
+            (side("lower", lower, IntegerOp::Max(Signed))?, side("upper", upper, IntegerOp::Min(Signed))?);
         let steps = self.integers(op, "steps")?.into_iter().map(|step| self.index(step)).collect();
         let mut combiners = Vec::new();
         for (kind, &result) in self.integers(op, "reductions")?.into_iter().zip(self.body.results(op)) {
@@ -143,8 +167,10 @@ impl Lowering<'_> {
 
     /// Joins digits into one index, or splits one into digits. The outermost base plays no part.
     fn mixed_radix(&mut self, op: Op, results: &[Register], joins: bool) -> Result<()> {
-        let (bases, mut value) = (self.mixed(op, "static_basis", "dynamic_basis")?, register(self.operand(op, 0)?));
-        let digits = if joins { registers(self.body.operand_group(op, "multi_index")) } else { results.to_vec() };
+        let (bases, mut value) =
+            (self.mixed(op, "static_basis", "dynamic_basis")?, register(self.operand(op, 0)?));
+        let digits =
+            if joins { registers(self.body.operand_group(op, "multi_index")) } else { results.to_vec() };
         let mut inner: Vec<_> = digits.into_iter().skip(1).rev().zip(bases.into_iter().rev()).collect();
         if joins {
             inner.reverse();

@@ -78,7 +78,9 @@ pub fn comparison(name: &str) -> Option<IntegerOp> {
 /// A conversion between integers and floats.
 pub fn conversion(from: &Layout, to: &Layout, signed: bool, flags: u32) -> Scalar {
     match (&from.kind, &to.kind) {
-        (&Kind::Float(from), &Kind::Float(to)) => Scalar::FloatToFloat { from, to, round: Round::NearestTiesToEven },
+        (&Kind::Float(from), &Kind::Float(to)) => {
+            Scalar::FloatToFloat { from, to, round: Round::NearestTiesToEven }
+        }
         (&Kind::Float(from), _) => Scalar::FloatToInteger { from, to: to.width(), signed, saturates: false },
         (_, &Kind::Float(to)) => Scalar::IntegerToFloat { from: from.width(), to, signed },
         _ => Scalar::Resize { from: from.width(), to: to.width(), signed, flags },
@@ -86,14 +88,15 @@ pub fn conversion(from: &Layout, to: &Layout, signed: bool, flags: u32) -> Scala
 }
 
 /// The words in an attribute such as `#arith.overflow<nsw, nuw>`.
-fn keywords(attr: Option<Attr>) -> impl DoubleEndedIterator<Item = &'static str> {
+fn keywords(attr: Option<Attr>) -> impl Iterator<Item = &'static str> {
     let text = if let Some(AttrKind::Opaque { text, .. }) = attr.map(Attr::kind) { text } else { "" };
     text.split(['<', '>', ',', ' ']).skip(1).filter(|word| !word.is_empty())
 }
 
 impl Lowering<'_> {
     fn promises(&mut self, op: Op) -> u32 {
-        let words = ["overflowFlags", "fastmath"].into_iter().flat_map(|key| keywords(self.body.attr(op, key)));
+        let words =
+            ["overflowFlags", "fastmath"].into_iter().flat_map(|key| keywords(self.body.attr(op, key)));
         let exact = if self.body.attr(op, "isExact").is_some() { flag::EXACT } else { 0 };
         let flags = words.fold(exact, |flags, word| {
             flags
@@ -120,7 +123,9 @@ impl Lowering<'_> {
         let Some(&result) = self.body.results(op).first() else { return Err(self.unknown(op)) };
         let to = self.layout(result)?;
         let value = match name {
-            "constant" | "bool.constant" | "mlir.constant" => self.constants.value(self.attr(op, "value")?, to.ty),
+            "constant" | "bool.constant" | "mlir.constant" => {
+                self.constants.value(self.attr(op, "value")?, to.ty)
+            }
             "poison" | "mlir.poison" => self.constants.tagged("poison", &[], &to),
             "mlir.undef" => self.constants.tagged("undef", &[], &to),
             "mlir.zero" => self.constants.tagged("null", &[], &to),
@@ -148,7 +153,9 @@ impl Lowering<'_> {
                 self.moves(&results, &operands);
                 return Ok(());
             }
-            ("cmp", _) => vec![integer(keywords(self.body.attr(op, "pred")).next_back().and_then(comparison).required()?)],
+            ("cmp", _) => {
+                vec![integer(keywords(self.body.attr(op, "pred")).last().and_then(comparison).required()?)]
+            }
             ("cmpi", _) => {
                 let names = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
                 vec![integer(names.get(predicate).copied().and_then(comparison).required()?)]
@@ -159,11 +166,14 @@ impl Lowering<'_> {
             }
             ("truncf", &Kind::Float(from)) => {
                 use Round::*;
-                let modes = [NearestTiesToEven, TowardNegative, TowardPositive, TowardZero, NearestTiesToAway];
+                let modes =
+                    [NearestTiesToEven, TowardNegative, TowardPositive, TowardZero, NearestTiesToAway];
                 let Kind::Float(to) = to.kind else { return Err(Fault::malformed()) };
                 vec![Scalar::FloatToFloat { from, to, round: *modes.get(rounding).required()? }]
             }
-            ("extsi" | "index_cast" | "casts" | "sitofp" | "fptosi" | "extf", _) => vec![conversion(from, to, true, flags)],
+            ("extsi" | "index_cast" | "casts" | "sitofp" | "fptosi" | "extf", _) => {
+                vec![conversion(from, to, true, flags)]
+            }
             ("extui" | "index_castui" | "castu" | "uitofp" | "fptoui" | "trunci", _) => {
                 vec![conversion(from, to, false, flags)]
             }
@@ -182,11 +192,17 @@ impl Lowering<'_> {
             }
             _ => vec![binary(name, from, flags).ok_or_else(|| self.unknown(op))?],
         };
-        results.into_iter().zip(scalars).try_for_each(|(result, scalar)| self.compute_into(result, scalar, &operands))
+        results
+            .into_iter()
+            .zip(scalars)
+            .try_for_each(|(result, scalar)| self.compute_into(result, scalar, &operands))
     }
 
     fn print(&mut self, op: Op) -> Result<()> {
-        let text = match (self.body.attr(op, "stringLiteral").map(Attr::kind), keywords(self.body.attr(op, "punctuation")).next()) {
+        let text = match (
+            self.body.attr(op, "stringLiteral").map(Attr::kind),
+            keywords(self.body.attr(op, "punctuation")).next(),
+        ) {
             (Some(AttrKind::String { bytes, .. }), _) => bytes,
             (_, Some("no_punctuation")) => b"",
             (_, Some("comma")) => b", ",
@@ -223,8 +239,8 @@ impl Lowering<'_> {
     /// Combines two values as an atomic operation or a reduction of this kind does, and gives its neutral element.
     pub(super) fn combiner(kind: i64, layout: &Layout) -> Result<(Option<Scalar>, Datum)> {
         const KINDS: [&str; 16] = [
-            "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins",
-            "minu", "mulf", "muli", "ori", "xori",
+            "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf",
+            "mins", "minu", "mulf", "muli", "ori", "xori",
         ];
         let (name, width) = (*KINDS.get(kind as usize).required()?, layout.lane().width());
         let float = |value| match layout.lane().kind {

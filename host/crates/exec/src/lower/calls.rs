@@ -14,8 +14,16 @@ use crate::scalar::integer::{Ring, Sign};
 use crate::scalar::{FloatOp, IntegerOp, Scalar, flag};
 
 /// Intrinsics that do nothing when they run.
-const HINTS: [&str; 8] =
-    ["lifetime", "invariant", "experimental.noalias", "prefetch", "donothing", "sideeffect", "var", "objc.clang.arc"];
+const HINTS: [&str; 8] = [
+    "lifetime",
+    "invariant",
+    "experimental.noalias",
+    "prefetch",
+    "donothing",
+    "sideeffect",
+    "var",
+    "objc.clang.arc",
+];
 
 /// The attributes of a function's parameter, or of a call's argument.
 pub fn parameter_attributes(body: &Body, op: Op, index: usize) -> Dictionary {
@@ -28,14 +36,18 @@ impl Lowering<'_> {
         let (body, program) = (self.body, self.constants.program);
         let (target, arguments) = (self.operand(op, 0)?, body.call_arguments(op));
         let path = body.constant(target).and_then(Attr::as_symbol);
-        if let Some(name) = path.and_then(|path| path.first()?.text().strip_prefix("llvm.").map(str::to_owned)) {
+        if let Some(name) =
+            path.and_then(|path| path.first()?.text().strip_prefix("llvm.").map(str::to_owned))
+        {
             return self.intrinsic(op, &name, arguments);
         }
         let declaration = path.map(|path| program.resolve(self.constants.user, path)).transpose()?;
         let places = [Some((body, op)), declaration.map(|symbol| (program.top(), symbol.op))];
         let places = || places.into_iter().flatten();
-        let function = |key: &str| places().find_map(|(body, op)| body.attr(op, "fn_attrs")?.as_dictionary()?.get(key));
-        let parameter = |index, key: &str| places().find_map(|(body, op)| parameter_attributes(body, op, index).get(key));
+        let function =
+            |key: &str| places().find_map(|(body, op)| body.attr(op, "fn_attrs")?.as_dictionary()?.get(key));
+        let parameter =
+            |index, key: &str| places().find_map(|(body, op)| parameter_attributes(body, op, index).get(key));
         let conduct = Conduct::declared(function, parameter, arguments.len());
         let (mut passed, results) = (self.typed(arguments)?, self.typed(body.results(op))?);
         let mut height = None;
@@ -49,11 +61,21 @@ impl Lowering<'_> {
             let (copy, length) = (self.temporary(), self.index(size as i64));
             self.emit(Instruction::Alloca(copy, length, 1));
             let arguments = [copy, *pointer, length].map(|register| (register, layout.clone())).into();
-            let call = Call { callee: Callee::Named("memmove".into()), arguments, results: Vec::new(), conduct: Conduct::default() };
+            let call = Call {
+                callee: Callee::Named("memmove".into()),
+                arguments,
+                results: Vec::new(),
+                conduct: Conduct::default(),
+            };
             self.emit(Instruction::Call(Box::new(call)));
             *pointer = copy;
         }
-        self.emit(Instruction::Call(Box::new(Call { callee: Callee::Address(register(target)), arguments: passed, results, conduct })));
+        self.emit(Instruction::Call(Box::new(Call {
+            callee: Callee::Address(register(target)),
+            arguments: passed,
+            results,
+            conduct,
+        })));
         if let Some(height) = height {
             self.emit(Instruction::RestoreStack(height));
         }
@@ -64,7 +86,9 @@ impl Lowering<'_> {
     fn attached_call(&mut self, op: Op) -> Result<()> {
         let body = self.body;
         let Some(tags) = body.attr(op, "bundle_tags").and_then(Attr::as_array) else { return Ok(()) };
-        let Some(index) = tags.iter().position(|tag| tag.as_str() == Some("clang.arc.attachedcall")) else { return Ok(()) };
+        let Some(index) = tags.iter().position(|tag| tag.as_str() == Some("clang.arc.attachedcall")) else {
+            return Ok(());
+        };
         let earlier: i64 = self.integers(op, "bundle_sizes")?.into_iter().take(index).sum();
         let function = self.operand(op, body.argument_range(op).end + earlier as usize)?;
         let name = body.constant(function).and_then(|symbol| symbol.as_symbol()?.first()).required()?.text();
@@ -90,14 +114,22 @@ impl Lowering<'_> {
                 let callee = self.runtime_function(&format!("objc_{}", rest.replace('.', "_")));
                 self.call(op, callee, arguments, Conduct::default())?;
             }
-            "memcpy" | "memmove" | "memset" => self.call(op, Callee::Named(stem.into()), arguments, Conduct::default())?,
+            "memcpy" | "memmove" | "memset" => {
+                self.call(op, Callee::Named(stem.into()), arguments, Conduct::default())?
+            }
             "trap" | "ubsantrap" | "debugtrap" => return Err(Fault::trap("reached 'llvm.trap'")),
             "assume" => self.require(first?, "an assumption is false".into()),
-            "expect" | "threadlocal" | "launder" | "strip" | "ssa" | "annotation" => self.moves(&results, &operands),
+            "expect" | "threadlocal" | "launder" | "strip" | "ssa" | "annotation" => {
+                self.moves(&results, &operands)
+            }
             "stacksave" => self.emit(Instruction::SaveStack(register(self.result(op)?))),
             "stackrestore" => self.emit(Instruction::RestoreStack(first?)),
             _ => {
-                let value = if first.is_ok() && !results.is_empty() { self.arithmetic_intrinsic(op, stem, rest, arguments)? } else { None };
+                let value = if first.is_ok() && !results.is_empty() {
+                    self.arithmetic_intrinsic(op, stem, rest, arguments)?
+                } else {
+                    None
+                };
                 let value = value.ok_or_else(|| Fault::unsupported(format_args!("@llvm.{name}")))?;
                 self.moves(&results, &[value]);
             }
@@ -105,14 +137,26 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn arithmetic_intrinsic(&mut self, op: Op, stem: &str, rest: &str, arguments: &[Value]) -> Result<Option<Register>> {
+    fn arithmetic_intrinsic(
+        &mut self,
+        op: Op,
+        stem: &str,
+        rest: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Register>> {
         use IntegerOp::*;
         let (whole, to, flags) = (self.layout(arguments[0])?, self.layout(self.result(op)?)?, self.flags(op));
         let (from, mut operands) = (whole.lane(), registers(arguments));
         let second = arguments.get(1).and_then(|&value| self.body.constant_integer(value)).unwrap_or(0);
-        let integer = |op, promise| Scalar::Integer { op, width: from.width(), flags: if second == 0 { 0 } else { promise } };
+        let integer = |op, promise| Scalar::Integer {
+            op,
+            width: from.width(),
+            flags: if second == 0 { 0 } else { promise },
+        };
         let sign = if stem.starts_with('s') { Sign::Signed } else { Sign::Unsigned };
-        let ring = [("add", Ring::Add), ("sub", Ring::Sub), ("mul", Ring::Mul)].into_iter().find(|ring| stem.get(1..) == Some(ring.0));
+        let ring = [("add", Ring::Add), ("sub", Ring::Sub), ("mul", Ring::Mul)]
+            .into_iter()
+            .find(|ring| stem.get(1..) == Some(ring.0));
         let named = |opcode| scalar_of(opcode, Dictionary::EMPTY, flags, from, from).required();
         if matches!(stem, "abs" | "ctlz" | "cttz" | "is") {
             operands.truncate(1);
@@ -120,7 +164,10 @@ impl Lowering<'_> {
         let scalar = match (stem, ring, &from.kind) {
             (_, Some((_, ring)), _) if rest.starts_with("sat.") => integer(Saturating(ring, sign), 0),
             (_, Some((_, ring)), _) if rest.starts_with("with.overflow") => {
-                let parts = [self.compute(integer(Wrapping(ring), 0), &operands)?, self.compute(integer(Overflows(ring, sign), 0), &operands)?];
+                let parts = [
+                    self.compute(integer(Wrapping(ring), 0), &operands)?,
+                    self.compute(integer(Overflows(ring, sign), 0), &operands)?,
+                ];
                 return Ok(Some(self.reshape(Reshape::Gather, &parts)));
             }
             ("smin" | "smax" | "umin" | "umax", ..) => named(stem)?,
@@ -134,26 +181,42 @@ impl Lowering<'_> {
             ("fshr", ..) => integer(FunnelRight, 0),
             ("scmp" | "ucmp", ..) => {
                 let mut outcome = |name| {
-                    let holds = self.compute(integer(Compare(crate::scalar::Predicate::named(name).required()?, sign), 0), &operands)?;
-                    self.compute(Scalar::Resize { from: 1, to: to.lane().width(), signed: false, flags: 0 }, &[holds])
+                    let holds = self.compute(
+                        integer(Compare(crate::scalar::Predicate::named(name).required()?, sign), 0),
+                        &operands,
+                    )?;
+                    self.compute(
+                        Scalar::Resize { from: 1, to: to.lane().width(), signed: false, flags: 0 },
+                        &[holds],
+                    )
                 };
                 operands = vec![outcome("gt")?, outcome("lt")?];
                 Scalar::Integer { op: Wrapping(Ring::Sub), width: to.lane().width(), flags: 0 }
             }
             ("vector", _, Kind::Integer(_)) if rest.starts_with("reduce.") => {
                 let combine = named(rest.split('.').nth(1).required()?)?;
-                let indices: Vec<_> = (0..whole.members().count()).map(|index| self.index(index as i64)).collect();
-                let lanes: Vec<_> = indices.iter().map(|&index| self.reshape(Reshape::Extract, &[operands[0], index])).collect();
+                let indices: Vec<_> =
+                    (0..whole.members().count()).map(|index| self.index(index as i64)).collect();
+                let lanes: Vec<_> = indices
+                    .iter()
+                    .map(|&index| self.reshape(Reshape::Extract, &[operands[0], index]))
+                    .collect();
                 let (&first, rest) = lanes.split_first().required()?;
-                return rest.iter().try_fold(first, |total, &lane| self.compute(combine, &[total, lane])).map(Some);
+                return rest
+                    .iter()
+                    .try_fold(first, |total, &lane| self.compute(combine, &[total, lane]))
+                    .map(Some);
             }
             ("fmuladd", ..) if operands.len() == 3 => {
                 operands = vec![self.compute(named("fmul")?, &operands[..2])?, operands[2]];
                 named("fadd")?
             }
-            ("fptosi" | "fptoui", _, &Kind::Float(from)) => {
-                Scalar::FloatToInteger { from, to: to.lane().width(), signed: stem == "fptosi", saturates: true }
-            }
+            ("fptosi" | "fptoui", _, &Kind::Float(from)) => Scalar::FloatToInteger {
+                from,
+                to: to.lane().width(),
+                signed: stem == "fptosi",
+                saturates: true,
+            },
             ("is", _, &Kind::Float(format)) if rest.starts_with("fpclass") => {
                 Scalar::Float { op: FloatOp::Class(second as u16), format, flags: 0 }
             }

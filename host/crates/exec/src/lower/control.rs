@@ -39,24 +39,36 @@ impl Lowering<'_> {
     }
 
     /// Runs one of the operation's regions, which `choose` picks by their labels. An empty one does nothing.
-    pub(super) fn alternatives(&mut self, op: Op, choose: impl FnOnce(&[Label]) -> Option<Instruction>) -> Result<()> {
+    pub(super) fn alternatives(
+        &mut self,
+        op: Op,
+        choose: impl FnOnce(&[Label]) -> Option<Instruction>,
+    ) -> Result<()> {
         let done = self.new_label();
         let exit = Exit::to(registers(self.body.results(op)), done);
         let regions = self.body.regions(op).iter();
-        let starts: Vec<Label> = regions.map(|&region| self.open(region, exit.clone()).unwrap_or(done)).collect();
+        let starts: Vec<Label> =
+            regions.map(|&region| self.open(region, exit.clone()).unwrap_or(done)).collect();
         self.emit(choose(&starts).required()?);
         self.place(done);
         Ok(())
     }
 
     /// A nest of counted loops around the operation's region, which carries `carried` from one round to the next.
-    pub(super) fn loops(&mut self, op: Op, ranges: &[Range], carried: Vec<Register>, combiners: Vec<Option<Scalar>>) -> Result<()> {
+    pub(super) fn loops(
+        &mut self,
+        op: Op,
+        ranges: &[Range],
+        carried: Vec<Register>,
+        combiners: Vec<Option<Scalar>>,
+    ) -> Result<()> {
         let block = self.body.body_block(op).required()?;
         let is_unsigned = self.body.attr(op, "unsignedCmp").is_some();
         let mut counters = Vec::new();
         for (&[start, bound, step], &variable) in ranges.iter().zip(self.body.arguments(block)) {
             let (width, body, done) = (self.layout(variable)?.width(), self.new_label(), self.new_label());
-            let counter = Counter { variable: register(variable), bound, step, width, is_unsigned, body, done };
+            let counter =
+                Counter { variable: register(variable), bound, step, width, is_unsigned, body, done };
             if width > 64 {
                 return Err(Fault::unsupported("a loop over more than 64 bits"));
             }
@@ -81,7 +93,8 @@ impl Lowering<'_> {
 
     /// One loop, whose block takes the carried values after its variable.
     pub(super) fn carrying_loop(&mut self, op: Op, range: Range, initial: &[Value]) -> Result<()> {
-        let carried = registers(self.body.arguments(self.body.body_block(op).required()?).get(1..).required()?);
+        let carried =
+            registers(self.body.arguments(self.body.body_block(op).required()?).get(1..).required()?);
         self.moves(&carried, &registers(initial));
         self.loops(op, &[range], carried.clone(), Vec::new())?;
         self.moves(&registers(self.body.results(op)), &carried);
@@ -107,11 +120,16 @@ impl Lowering<'_> {
     }
 
     /// Emits the branch that `choose` makes from a label for each successor, at which its values are moved.
-    pub(super) fn branch(&mut self, op: Op, choose: impl FnOnce(&[Label]) -> Option<Instruction>) -> Result<()> {
+    pub(super) fn branch(
+        &mut self,
+        op: Op,
+        choose: impl FnOnce(&[Label]) -> Option<Instruction>,
+    ) -> Result<()> {
         let (body, mut edges, mut labels) = (self.body, Vec::new(), Vec::new());
         let (from, passed) = (body.block_of(op).required()?, body.successor_operands(op));
         for (index, &to) in body.successors(op).iter().enumerate() {
-            let sources = passed.get(index).cloned().flatten().map_or(&[][..], |range| &body.operands(op)[range]);
+            let sources =
+                passed.get(index).cloned().flatten().map_or(&[][..], |range| &body.operands(op)[range]);
             let mut pairs: Vec<_> = body.arguments(to).iter().copied().zip(sources.iter().copied()).collect();
             pairs.extend(self.edges.get(&(from, to)).into_iter().flatten());
             pairs.iter().try_for_each(|&(_, source)| self.load_constant(source))?;
@@ -124,7 +142,9 @@ impl Lowering<'_> {
         }
         for (edge, pairs, to) in edges {
             self.place(edge);
-            self.emit(Instruction::Move(pairs.into_iter().map(|(to, from)| (register(to), register(from))).collect()));
+            self.emit(Instruction::Move(
+                pairs.into_iter().map(|(to, from)| (register(to), register(from))).collect(),
+            ));
             self.emit(Instruction::Jump(label(to)));
         }
         Ok(())
@@ -149,12 +169,13 @@ impl Lowering<'_> {
                 Ok(())
             }
             "func.return" => {
-self.emit(Instruction::Return(registers(operands).into()));
-Ok(())
-}
+                self.emit(Instruction::Return(registers(operands).into()));
+                Ok(())
+            }
             "func.constant" => {
                 let result = self.result(op)?;
-                self.code.registers[result.index()] = self.constants.value(self.attr(op, "value")?, body.type_of(result))?;
+                self.code.registers[result.index()] =
+                    self.constants.value(self.attr(op, "value")?, body.type_of(result))?;
                 Ok(())
             }
             "func.call" => {
@@ -162,7 +183,9 @@ Ok(())
                 let callee = Callee::Address(self.constant(callee));
                 self.call(op, callee, operands, Conduct::default())
             }
-            "func.call_indirect" => self.call(op, Callee::Address(first?), &operands[1..], Conduct::default()),
+            "func.call_indirect" => {
+                self.call(op, Callee::Address(first?), &operands[1..], Conduct::default())
+            }
             "scf.yield" | "scf.reduce.return" | "scf.forall.in_parallel" => self.leave(op, operands),
             "scf.execute_region" => self.alternatives(op, jump),
             "scf.if" => self.alternatives(op, two_ways(first?)),
@@ -176,7 +199,12 @@ Ok(())
             }
             "scf.parallel" => {
                 self.moves(&results, &group("initVals"));
-                self.loops(op, &ranges(group("lowerBound"), group("upperBound"), group("step")), results, Vec::new())
+                self.loops(
+                    op,
+                    &ranges(group("lowerBound"), group("upperBound"), group("step")),
+                    results,
+                    Vec::new(),
+                )
             }
             "scf.forall" if results.is_empty() => {
                 let starts = self.mixed(op, "staticLowerBound", "dynamicLowerBound")?;
@@ -225,7 +253,12 @@ Ok(())
     }
 
     /// Runs a region as a function from `arguments` to `result`.
-    pub(super) fn apply_region(&mut self, region: Region, arguments: &[Register], result: Register) -> Result<()> {
+    pub(super) fn apply_region(
+        &mut self,
+        region: Region,
+        arguments: &[Register],
+        result: Register,
+    ) -> Result<()> {
         let (entry, done) = (self.body.entry(region).required()?, self.new_label());
         self.moves(&registers(self.body.arguments(entry)), arguments);
         self.open(region, Exit::to(vec![result], done));
@@ -248,7 +281,10 @@ pub fn two_ways(condition: Register) -> impl FnOnce(&[Label]) -> Option<Instruct
 }
 
 /// The first label is the default.
-pub fn switch(value: Register, cases: impl Iterator<Item = u128>) -> impl FnOnce(&[Label]) -> Option<Instruction> {
+pub fn switch(
+    value: Register,
+    cases: impl Iterator<Item = u128>,
+) -> impl FnOnce(&[Label]) -> Option<Instruction> {
     move |labels| {
         let (&default, labels) = labels.split_first()?;
         let mut cases: Vec<_> = cases.zip(labels.iter().copied()).collect();

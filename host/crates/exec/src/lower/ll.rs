@@ -30,10 +30,18 @@ fn float_predicate(name: &str) -> Option<Predicate> {
 }
 
 /// The scalar operation that an instruction or a constant expression stands for, if it is one.
-pub fn scalar_of(opcode: &str, properties: Dictionary, flags: u32, from: &Layout, to: &Layout) -> Option<Scalar> {
+pub fn scalar_of(
+    opcode: &str,
+    properties: Dictionary,
+    flags: u32,
+    from: &Layout,
+    to: &Layout,
+) -> Option<Scalar> {
     use IntegerOp::*;
     let predicate = || properties.get("predicate")?.as_str();
-    let float = |op| if let Kind::Float(format) = from.kind { Some(Scalar::Float { op, format, flags }) } else { None };
+    let float = |op| {
+        if let Kind::Float(format) = from.kind { Some(Scalar::Float { op, format, flags }) } else { None }
+    };
     let sign = if opcode.starts_with(['s', 'a']) { Signed } else { Unsigned };
     let op = match opcode {
         "add" => Wrapping(Add),
@@ -58,15 +66,18 @@ pub fn scalar_of(opcode: &str, properties: Dictionary, flags: u32, from: &Layout
         "fcmp" => return float(FloatOp::Compare(float_predicate(predicate()?)?)),
         "select" => return Some(Scalar::Select),
         "sext" | "sitofp" | "fptosi" => return Some(conversion(from, to, true, flags)),
-        "zext" | "trunc" | "uitofp" | "fptoui" | "fpext" | "fptrunc" | "ptrtoint" | "ptrtoaddr" | "inttoptr"
-        | "addrspacecast" => return Some(conversion(from, to, false, flags)),
+        "zext" | "trunc" | "uitofp" | "fptoui" | "fpext" | "fptrunc" | "ptrtoint" | "ptrtoaddr"
+        | "inttoptr" | "addrspacecast" => return Some(conversion(from, to, false, flags)),
         _ => return None,
     };
     Some(Scalar::Integer { op, width: from.width(), flags })
 }
 
 /// The bytes that `getelementptr` adds for its known indices, and the position and scale of each other one.
-pub fn address_terms(source: &Layout, indices: impl Iterator<Item = Option<i64>>) -> Result<(i64, Vec<(usize, i64)>)> {
+pub fn address_terms(
+    source: &Layout,
+    indices: impl Iterator<Item = Option<i64>>,
+) -> Result<(i64, Vec<(usize, i64)>)> {
     let (mut layout, mut offset, mut open) = (source, 0i64, Vec::new());
     for (position, index) in indices.enumerate() {
         if position > 0 {
@@ -129,7 +140,8 @@ impl Lowering<'_> {
             "store" => self.access(op, Some(self.operand(op, 0)?), Address::Pointer(operand(1)?))?,
             "fence" => {}
             "alloca" => {
-                let (count, size) = (operand(0).unwrap_or_else(|_| self.index(1)), self.type_property(op)?.stride);
+                let (count, size) =
+                    (operand(0).unwrap_or_else(|_| self.index(1)), self.type_property(op)?.stride);
                 self.emit(Instruction::Alloca(register(self.result(op)?), count, size));
             }
             "getelementptr" => self.element_pointer(op)?,
@@ -156,7 +168,8 @@ impl Lowering<'_> {
                 if opcode.starts_with("ptrto") {
                     self.emit(Instruction::Expose(operands[0]));
                 }
-                let scalar = scalar_of(opcode, self.body.properties(op), self.flags(op), from.lane(), to.lane());
+                let scalar =
+                    scalar_of(opcode, self.body.properties(op), self.flags(op), from.lane(), to.lane());
                 return self.compute_into(result, scalar.ok_or_else(|| self.unknown(op))?, &operands);
             }
         };
@@ -171,7 +184,8 @@ impl Lowering<'_> {
         }
         let (&base, indices) = body.operands(op).split_first().required()?;
         let width = |index| body.type_of(index).bit_width().unwrap_or(64);
-        let known = indices.iter().map(|&index| Some(signed(body.constant_integer(index)? as u64, width(index))));
+        let known =
+            indices.iter().map(|&index| Some(signed(body.constant_integer(index)? as u64, width(index))));
         let (constant, open) = address_terms(&*self.type_property(op)?, known)?;
         let mut sum = Linear { constant, terms: Vec::new() };
         for (position, scale) in open {

@@ -34,12 +34,17 @@ impl Lowering<'_> {
         match name {
             "load" => self.access(op, None, element(operands)?)?,
             "store" => self.access(op, Some(self.operand(op, 0)?), element(&operands[1..])?)?,
-            "copy" => self.emit(Instruction::Copy(register(self.operand(op, 0)?), register(self.operand(op, 1)?))),
-            "assume_alignment" | "memory_space_cast" | "distinct_objects" => self.moves(&results, &registers(operands)),
+            "copy" => {
+                self.emit(Instruction::Copy(register(self.operand(op, 0)?), register(self.operand(op, 1)?)))
+            }
+            "assume_alignment" | "memory_space_cast" | "distinct_objects" => {
+                self.moves(&results, &registers(operands))
+            }
             "get_global" => {
                 let (path, result) = (self.attr(op, "name")?.as_symbol().required()?, self.result(op)?);
                 let id = self.constants.program.resolve(self.constants.user, path)?.id;
-                self.code.registers[result.index()] = MemRef::whole(id, &*self.layout(result)?, || None)?.into();
+                self.code.registers[result.index()] =
+                    MemRef::whole(id, &*self.layout(result)?, || None)?.into();
             }
             "alloca_scope" => {
                 let height = self.temporary();
@@ -87,12 +92,20 @@ impl Lowering<'_> {
             "rank" => (MemRefOp::Rank, rest),
             "dim" => (MemRefOp::Size, rest),
             "subview" | "reinterpret_cast" => {
-                let parts = ["offsets", "sizes", "strides"].map(|part| self.mixed(op, &format!("static_{part}"), part));
+                let parts = ["offsets", "sizes", "strides"]
+                    .map(|part| self.mixed(op, &format!("static_{part}"), part));
                 let numbers = parts.into_iter().collect::<Result<Vec<_>>>()?.concat();
-                (if name == "subview" { MemRefOp::Subview(layout?.ty) } else { MemRefOp::Reinterpret }, numbers)
+                (
+                    if name == "subview" { MemRefOp::Subview(layout?.ty) } else { MemRefOp::Reinterpret },
+                    numbers,
+                )
             }
-            "collapse_shape" => (MemRefOp::Collapse, self.groups(op)?.into_iter().map(|size| self.index(size)).collect()),
-            "expand_shape" => (MemRefOp::Expand(self.groups(op)?), self.mixed(op, "static_output_shape", "output_shape")?),
+            "collapse_shape" => {
+                (MemRefOp::Collapse, self.groups(op)?.into_iter().map(|size| self.index(size)).collect())
+            }
+            "expand_shape" => {
+                (MemRefOp::Expand(self.groups(op)?), self.mixed(op, "static_output_shape", "output_shape")?)
+            }
             "transpose" => {
                 let results = self.attr(op, "permutation")?.as_affine_map().required()?.results.iter();
                 let positions = results.map(|result| match result.kind() {
@@ -106,7 +119,11 @@ impl Lowering<'_> {
                 let size = self.constants.layouts.of_value(self.body.type_of(shape).element())?;
                 let load = |constant| {
                     let (result, subscript) = (self.temporary(), Linear { constant, terms: Vec::new() });
-                    self.emit(Instruction::Load(result, Address::Element(register(shape), [subscript].into()), size.clone()));
+                    self.emit(Instruction::Load(
+                        result,
+                        Address::Element(register(shape), [subscript].into()),
+                        size.clone(),
+                    ));
                     result
                 };
                 (MemRefOp::Reshape, (0..rank as i64).map(load).collect())
@@ -123,7 +140,9 @@ impl Lowering<'_> {
         if let Some(&region) = region {
             new = self.temporary();
             self.apply_region(region, &[register(old)], new)?;
-        } else if let (Some(combiner), _) = Self::combiner(self.attr(op, "kind")?.as_integer().required()?, &layout)? {
+        } else if let (Some(combiner), _) =
+            Self::combiner(self.attr(op, "kind")?.as_integer().required()?, &layout)?
+        {
             new = self.compute(combiner, &[register(old), new])?;
         }
         self.emit(Instruction::Store(new, element(place)?, layout));

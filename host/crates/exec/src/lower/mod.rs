@@ -41,8 +41,8 @@ struct Lowering<'a> {
 /// Compiles the function that `declaration` stands for. A value's register and a block's label are its index.
 pub fn function<'a>(program: &'a Program<'a>, declaration: Op, body: &'a Body) -> Code {
     let code = Code {
-        labels: vec![u32::MAX; body.block_count()],
-        registers: vec![Datum::Poison; body.value_count()],
+        labels: vec![u32::MAX; body.block_bound()],
+        registers: vec![Datum::Poison; body.value_bound()],
         parameters: body.parameters().iter().map(|&value| register(value)).collect(),
         ..Code::default()
     };
@@ -114,7 +114,8 @@ impl Lowering<'_> {
     fn load_constant(&mut self, value: Value) -> Result<()> {
         if let Definition::Constant(attr) = self.body.definition(value) {
             // An intrinsic needs no declaration, and has no address.
-            if attr.as_symbol().and_then(<[_]>::first).is_some_and(|name| name.bytes().starts_with(b"llvm.")) {
+            if attr.as_symbol().and_then(<[_]>::first).is_some_and(|name| name.bytes().starts_with(b"llvm."))
+            {
                 return Ok(());
             }
             self.code.registers[value.index()] = self.constants.value(attr, self.body.type_of(value))?;
@@ -204,8 +205,14 @@ impl Lowering<'_> {
         if ty.element_count() == Some(0) {
             return Ok(Vec::new());
         }
-        let list = Type::new(TypeKind::Array { length: ty.element_count().required()?, element: ty.element() });
-        self.constants.value(attr, list)?.members().iter().map(|member| Ok(member.bits("a case")? as i64)).collect()
+        let list =
+            Type::new(TypeKind::Array { length: ty.element_count().required()?, element: ty.element() });
+        self.constants
+            .value(attr, list)?
+            .members()
+            .iter()
+            .map(|member| Ok(member.bits("a case")? as i64))
+            .collect()
     }
 
     /// A list of numbers in which some are left open, to be taken from a group of operands.

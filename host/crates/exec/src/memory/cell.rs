@@ -66,12 +66,15 @@ pub fn decode(cells: &[Cell], layout: &Layout) -> Result<Datum> {
 fn decode_any(cells: &[Cell], layout: &Layout) -> Result<Datum> {
     if layout.is_aggregate() {
         let members = layout.members();
-        return Datum::list(members.map(|(at, member)| decode(&cells[at as usize..][..member.size as usize], member)));
+        return Datum::list(
+            members.map(|(at, member)| decode(&cells[at as usize..][..member.size as usize], member)),
+        );
     }
     if cells.iter().any(|cell| cell.tag == Tag::Poison) {
         return Ok(Datum::Poison);
     }
-    let gather = |part: fn(&Cell) -> u8| BigInt::from_bytes_le(Sign::Plus, &Vec::from_iter(cells.iter().map(part)));
+    let gather =
+        |part: fn(&Cell) -> u8| BigInt::from_bytes_le(Sign::Plus, &Vec::from_iter(cells.iter().map(part)));
     Ok(Datum::partial(gather(|cell| cell.bits), gather(|cell| cell.unknown), layout.width()))
 }
 

@@ -101,13 +101,28 @@ pub struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(program: &'a Program<'a>, limits: Limits, seed: Option<Seed>) -> Self {
         let (objects, freed) = Default::default();
-        Self { program, seed, used_seed: false, steps: 0, limits, holds_all: true, objects, freed, last: 0, used: 0 }
+        Self {
+            program,
+            seed,
+            used_seed: false,
+            steps: 0,
+            limits,
+            holds_all: true,
+            objects,
+            freed,
+            last: 0,
+            used: 0,
+        }
     }
 
     #[inline]
     pub fn spend(&mut self, steps: u64) -> Result<()> {
         self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.limits.steps || self.used > self.limits.memory { Err(self.exhausted()) } else { Ok(()) }
+        if self.steps > self.limits.steps || self.used > self.limits.memory {
+            Err(self.exhausted())
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
@@ -243,7 +258,8 @@ impl<'a> Memory<'a> {
         };
         let (offset, size) = (place.offset, object.size);
         if offset as u64 > size || length > size - offset as u64 {
-            let message = format!("out of bounds: {length} bytes at offset {offset} of an object of {size} bytes");
+            let message =
+                format!("out of bounds: {length} bytes at offset {offset} of an object of {size} bytes");
             return Err(Fault::new(Cause::Bounds, message));
         }
         if writes && object.origin == Origin::Constant {
@@ -258,7 +274,10 @@ impl<'a> Memory<'a> {
             return cell::decode(&self.read(place, layout.size)?, layout);
         }
         self.checked(place, layout.size, false, |object, offset, used| {
-            cell::decode(&object.page(offset / PAGE, used)[(offset % PAGE) as usize..][..layout.size as usize], layout)
+            cell::decode(
+                &object.page(offset / PAGE, used)[(offset % PAGE) as usize..][..layout.size as usize],
+                layout,
+            )
         })?
     }
 
@@ -276,7 +295,13 @@ impl<'a> Memory<'a> {
     }
 
     /// Works on a range piece by piece, if the limits allow for all of it.
-    fn in_bulk(&mut self, place: Place, length: u64, writes: bool, visit: impl FnMut(usize, &mut [Cell])) -> Result<()> {
+    fn in_bulk(
+        &mut self,
+        place: Place,
+        length: u64,
+        writes: bool,
+        visit: impl FnMut(usize, &mut [Cell]),
+    ) -> Result<()> {
         if length == 0 {
             return Ok(());
         }
@@ -298,12 +323,17 @@ impl<'a> Memory<'a> {
     pub fn peek(&mut self, place: Place, length: u64) -> Option<Vec<Cell>> {
         let mut cells = Vec::new();
         let gather = |_, piece: &mut [Cell]| cells.extend_from_slice(piece);
-        self.checked(place, length, false, |object, offset, used| object.pieces(offset, length, used, gather)).ok()?;
+        self.checked(place, length, false, |object, offset, used| {
+            object.pieces(offset, length, used, gather)
+        })
+        .ok()?;
         Some(cells)
     }
 
     pub fn write(&mut self, place: Place, cells: &[Cell]) -> Result<()> {
-        self.in_bulk(place, cells.len() as u64, true, |at, piece| piece.copy_from_slice(&cells[at..][..piece.len()]))
+        self.in_bulk(place, cells.len() as u64, true, |at, piece| {
+            piece.copy_from_slice(&cells[at..][..piece.len()])
+        })
     }
 
     pub fn write_bytes(&mut self, place: Place, bytes: &[u8]) -> Result<()> {

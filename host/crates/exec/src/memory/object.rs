@@ -77,12 +77,21 @@ impl Object {
     }
 
     /// Calls `visit` on each piece of a range within the object, with the piece's offset in that range.
-    pub fn pieces(&mut self, offset: u64, length: u64, used: &mut u64, mut visit: impl FnMut(usize, &mut [Cell])) {
+    pub fn pieces(
+        &mut self,
+        offset: u64,
+        length: u64,
+        used: &mut u64,
+        mut visit: impl FnMut(usize, &mut [Cell]),
+    ) {
         let mut done = 0;
         while done < length {
             let start = (offset + done) % PAGE;
             let count = (PAGE - start).min(length - done);
-            visit(done as usize, &mut self.page((offset + done) / PAGE, used)[start as usize..][..count as usize]);
+            visit(
+                done as usize,
+                &mut self.page((offset + done) / PAGE, used)[start as usize..][..count as usize],
+            );
             done += count;
         }
     }
@@ -99,12 +108,16 @@ fn fresh_page(number: u64, size: u64, fill: &Fill, element: Option<&Layout>) -> 
     let mut cells = vec![Cell::of(0); ((indices.end - indices.start) * stride) as usize];
     for (index, cells) in indices.zip(cells.chunks_mut(stride as usize)) {
         match (fill, element) {
-            (Fill::Splat(value), Some(element)) => cell::encode(value, element, &mut cells[..element.size as usize]),
+            (Fill::Splat(value), Some(element)) => {
+                cell::encode(value, element, &mut cells[..element.size as usize])
+            }
             (Fill::Seeded(seed), Some(element)) => {
                 let value = seed.derive(index).value(element, false).unwrap_or(Datum::Bits(0));
                 cell::encode(&value, element, &mut cells[..element.size as usize]);
             }
-            (Fill::Seeded(seed), None) => cells.copy_from_slice(&seed.derive(index).word().to_le_bytes().map(Cell::of)),
+            (Fill::Seeded(seed), None) => {
+                cells.copy_from_slice(&seed.derive(index).word().to_le_bytes().map(Cell::of))
+            }
             _ => {}
         }
     }

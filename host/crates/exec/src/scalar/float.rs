@@ -76,7 +76,10 @@ pub enum FloatOp {
     Abs,
     CopySign,
     /// The lesser or the greater operand. A NaN either wins or is ignored.
-    Extreme { wanted: Ordering, nan_wins: bool },
+    Extreme {
+        wanted: Ordering,
+        nan_wins: bool,
+    },
     Integral(Round),
     Compare(Predicate),
     /// Whether the class is in this set, with the bits of `llvm.is.fpclass`.
@@ -134,8 +137,15 @@ pub fn is_nan(bits: u128, format: FloatFormat) -> bool {
 }
 
 #[inline]
-pub fn apply(op: FloatOp, format: FloatFormat, flags: u32, operands: [&Datum; 3], one_nan: bool) -> Result<Datum> {
-    let (Some(a), Some(b), Some(c)) = (operands[0].to_u128(), operands[1].to_u128(), operands[2].to_u128()) else {
+pub fn apply(
+    op: FloatOp,
+    format: FloatFormat,
+    flags: u32,
+    operands: [&Datum; 3],
+    one_nan: bool,
+) -> Result<Datum> {
+    let (Some(a), Some(b), Some(c)) = (operands[0].to_u128(), operands[1].to_u128(), operands[2].to_u128())
+    else {
         let width = if op.is_test() { 1 } else { format.width() };
         return Ok(if operands.contains(&&Datum::Poison) { Datum::Poison } else { Datum::undefined(width) });
     };
@@ -162,7 +172,8 @@ pub fn apply(op: FloatOp, format: FloatFormat, flags: u32, operands: [&Datum; 3]
     if flags & (flag::NNAN | flag::NINF) != 0 {
         for bits in [a, b, c, if op.is_test() { a } else { result }] {
             let value = widen(bits, format)?;
-            if (flags & flag::NNAN != 0 && value.is_nan()) || (flags & flag::NINF != 0 && value.is_infinite()) {
+            if (flags & flag::NNAN != 0 && value.is_nan()) || (flags & flag::NINF != 0 && value.is_infinite())
+            {
                 return Ok(Datum::Poison);
             }
         }
@@ -263,7 +274,11 @@ pub fn from_integer(value: &Datum, from: u32, to: FloatFormat, signed: bool) -> 
     match (value, to) {
         (&Datum::Bits(bits), F32 | F64) if signed && from <= 64 => {
             let number = crate::datum::signed(bits, from);
-            Ok(Datum::Bits(if to == F32 { (number as f32).to_bits().into() } else { (number as f64).to_bits() }))
+            Ok(Datum::Bits(if to == F32 {
+                (number as f32).to_bits().into()
+            } else {
+                (number as f64).to_bits()
+            }))
         }
         _ => {
             let Some(bits) = value.number() else { return Ok(Datum::undefined(to.width())) };
@@ -273,7 +288,8 @@ pub fn from_integer(value: &Datum, from: u32, to: FloatFormat, signed: bool) -> 
             let sticky = number.trailing_zeros().is_some_and(|zeros| zeros < spare);
             let top = (number.abs() >> spare).to_i128().required()? | i128::from(sticky);
             let top = if number.is_negative() { -top } else { top };
-            with_format!(to, Soft => Soft::from_i128(top).value.scalbn(spare as i32).to_bits()).map(Datum::from_u128)
+            with_format!(to, Soft => Soft::from_i128(top).value.scalbn(spare as i32).to_bits())
+                .map(Datum::from_u128)
         }
     }
 }

@@ -23,7 +23,11 @@ pub struct Predicate(pub u8);
 impl Predicate {
     /// Reads `eq`, `lt` and their kin, without a prefix.
     pub fn named(name: &str) -> Option<Self> {
-        ["eq", "gt", "ge", "lt", "le", "ne"].into_iter().zip(1..).find(|entry| entry.0 == name).map(|e| Self(e.1))
+        ["eq", "gt", "ge", "lt", "le", "ne"]
+            .into_iter()
+            .zip(1..)
+            .find(|entry| entry.0 == name)
+            .map(|e| Self(e.1))
     }
 
     #[inline]
@@ -196,7 +200,9 @@ fn exact<N: Exact>(op: IntegerOp, width: u32, flags: u32, [a, b, c]: [N; 3]) -> 
     Ok(match op {
         Wrapping(op) => (!overflows(&|sign| ring(op, sign))).then(|| ring(op, Sign::Unsigned)),
         Overflows(op, sign) => Some(N::from(u32::from(!range(sign).contains(&ring(op, sign))))),
-        Saturating(op, sign) => Some(ring(op, sign).clamp(range(sign).start().clone(), range(sign).end().clone())),
+        Saturating(op, sign) => {
+            Some(ring(op, sign).clamp(range(sign).start().clone(), range(sign).end().clone()))
+        }
         MulHigh(sign) => Some(ring(Ring::Mul, sign) >> width),
         Div(sign) => divide(sign, |a, b| a.clone() / b.clone())?,
         CeilDiv(sign) => divide(sign, num_integer::Integer::div_ceil)?,

@@ -81,7 +81,8 @@ impl<'m, 'a> Scene<'m, 'a> {
             }
             ([Datum::MemRef(before), Datum::MemRef(after)], _) => {
                 let objects = [before.base.object, after.base.object];
-                if before.sizes == after.sizes && (before == after || !objects.iter().any(|id| id.is_input())) {
+                if before.sizes == after.sizes && (before == after || !objects.iter().any(|id| id.is_input()))
+                {
                     return self.views([before, after], subject);
                 }
                 false
@@ -97,19 +98,26 @@ impl<'m, 'a> Scene<'m, 'a> {
     /// Compares the elements of two memrefs of one shape.
     fn views(&mut self, views: [&MemRef; 2], subject: &str) -> Outcome {
         let ids = views.map(|view| view.base.object);
-        let covers = [0, 1].map(|side| self.memories[side].object(ids[side]).map(|object| views[side].covers(object.size)));
+        let covers = [0, 1]
+            .map(|side| self.memories[side].object(ids[side]).map(|object| views[side].covers(object.size)));
         match covers {
             [Err(_), _] => Ok(()),
-            [Ok(false), Ok(_)] | [Ok(_), Ok(false)] => (0..views[0].count().min(1 << 20)).try_for_each(|position| {
-                let load = |side: usize| views[side].nth(position).and_then(|place| self.memories[side].load(place, &views[side].element));
-                match [0, 1].map(load) {
-                    [Ok(before), Ok(after)] if !scalars_agree([&before, &after], &views[0].element) => {
-                        let subject = format!("{subject} at {:?}", &views[0].subscripts(position)[..]);
-                        differ(subject, self.both([&before, &after], &views[0].element))
+            [Ok(false), Ok(_)] | [Ok(_), Ok(false)] => {
+                (0..views[0].count().min(1 << 20)).try_for_each(|position| {
+                    let load = |side: usize| {
+                        views[side]
+                            .nth(position)
+                            .and_then(|place| self.memories[side].load(place, &views[side].element))
+                    };
+                    match [0, 1].map(load) {
+                        [Ok(before), Ok(after)] if !scalars_agree([&before, &after], &views[0].element) => {
+                            let subject = format!("{subject} at {:?}", &views[0].subscripts(position)[..]);
+                            differ(subject, self.both([&before, &after], &views[0].element))
+                        }
+                        _ => Ok(()),
                     }
-                    _ => Ok(()),
-                }
-            }),
+                })
+            }
             _ => self.objects(ids, subject, Some(views[0])),
         }
     }
@@ -135,7 +143,11 @@ impl<'m, 'a> Scene<'m, 'a> {
         for number in numbers {
             let start = ids.map(|object| Place { object, offset: (number * PAGE) as i64 });
             let length = (size - number * PAGE).min(PAGE);
-            let [Some(before), Some(after)] = [0, 1].map(|side| self.memories[side].peek(start[side], length)) else { continue };
+            let [Some(before), Some(after)] =
+                [0, 1].map(|side| self.memories[side].peek(start[side], length))
+            else {
+                continue;
+            };
             for (offset, (before, after)) in (number * PAGE..).zip(before.into_iter().zip(after)) {
                 let places = ids.map(|object| Place { object, offset: offset as i64 });
                 if offset >= pointer_end && (before.tag == Tag::Pointer || after.tag == Tag::Pointer) {
@@ -154,17 +166,29 @@ impl<'m, 'a> Scene<'m, 'a> {
         Ok(())
     }
 
-    fn report(&mut self, places: [Place; 2], element: Option<Arc<Layout>>, subject: &str, shape: Option<&MemRef>) -> Outcome {
+    fn report(
+        &mut self,
+        places: [Place; 2],
+        element: Option<Arc<Layout>>,
+        subject: &str,
+        shape: Option<&MemRef>,
+    ) -> Outcome {
         let offset = places[0].offset as u64;
         let Some(element) = element else {
-            let byte = |side: usize| self.memories[side].peek(places[side], 1).and_then(|cells| cell::word(&cells));
-            let sides = [0, 1].map(byte).map(|byte| byte.map_or("uninitialised".into(), |byte| format!("{byte:#04x}")));
+            let byte =
+                |side: usize| self.memories[side].peek(places[side], 1).and_then(|cells| cell::word(&cells));
+            let sides = [0, 1]
+                .map(byte)
+                .map(|byte| byte.map_or("uninitialised".into(), |byte| format!("{byte:#04x}")));
             return differ(format!("byte {offset} of {subject}"), sides);
         };
         let position = offset / element.stride.max(1);
         let offset = (position * element.stride) as i64;
-        let [before, after] = [0, 1].map(|side| self.memories[side].load(Place { offset, ..places[side] }, &element).unwrap_or(Datum::Poison));
-        let subscripts = shape.map_or_else(|| vec![position as i64], |shape| shape.subscripts(position).to_vec());
+        let [before, after] = [0, 1].map(|side| {
+            self.memories[side].load(Place { offset, ..places[side] }, &element).unwrap_or(Datum::Poison)
+        });
+        let subscripts =
+            shape.map_or_else(|| vec![position as i64], |shape| shape.subscripts(position).to_vec());
         differ(format!("{subject} at {subscripts:?}"), self.both([&before, &after], &element))
     }
 
@@ -182,13 +206,17 @@ impl<'m, 'a> Scene<'m, 'a> {
         ids.sort_unstable();
         ids.dedup();
         for id in ids {
-            let subject = match (self.memories.each_ref().map(|memory| memory.program.symbol_at(id)), id.as_argument()) {
-                ([None, None], Some(index)) => format!("buffer {index}"),
-                ([None, None], None) => "outside memory".to_owned(),
-                // A pass may renumber the globals that have no name.
-                ([Some(symbol), Some(_)], _) if symbol.name.parse::<u32>().is_err() => format!("@{}", symbol.name),
-                _ => continue,
-            };
+            let subject =
+                match (self.memories.each_ref().map(|memory| memory.program.symbol_at(id)), id.as_argument())
+                {
+                    ([None, None], Some(index)) => format!("buffer {index}"),
+                    ([None, None], None) => "outside memory".to_owned(),
+                    // A pass may renumber the globals that have no name.
+                    ([Some(symbol), Some(_)], _) if symbol.name.parse::<u32>().is_err() => {
+                        format!("@{}", symbol.name)
+                    }
+                    _ => continue,
+                };
             self.objects([id, id], &subject, None)?;
         }
         self.finish()
@@ -221,24 +249,39 @@ pub fn events<'a>([before, after]: [&mut [Event<'a>]; 2], memories: [&Memory; 2]
                     continue;
                 }
                 for text in [a, b] {
-                    *text = text[same..].split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default().to_vec();
+                    *text = text[same..]
+                        .split_inclusive(|&byte| byte == b'\n')
+                        .next()
+                        .unwrap_or_default()
+                        .to_vec();
                 }
                 format!("line {line} of the output")
             }
-            (Some(Event::Print(a, layout)), Some(Event::Print(b, _))) if scalars_agree([a, b], layout) => continue,
+            (Some(Event::Print(a, layout)), Some(Event::Print(b, _))) if scalars_agree([a, b], layout) => {
+                continue;
+            }
             (Some(Event::Print(..)), Some(Event::Print(..))) => format!("line {line} of the output"),
-            (Some(Event::Call(name, a, first)), Some(Event::Call(other, b, second))) if name == other && a.len() == b.len() => {
+            (Some(Event::Call(name, a, first)), Some(Event::Call(other, b, second)))
+                if name == other && a.len() == b.len() =>
+            {
                 calls += 1;
                 let mut scene = Scene::new([first, second]);
                 for (position, ((a, layout), (b, _))) in a.iter().zip(b.iter()).enumerate() {
-                    scene.values([a, b], layout, &format!("argument {position} of external call {calls} (@{name})"))?;
+                    scene.values(
+                        [a, b],
+                        layout,
+                        &format!("argument {position} of external call {calls} (@{name})"),
+                    )?;
                 }
                 scene.finish()?;
                 continue;
             }
             _ => "the order of output and external calls".to_owned(),
         };
-        return differ(subject, [summary(before.get(index), memories[0]), summary(after.get(index), memories[1])]);
+        return differ(
+            subject,
+            [summary(before.get(index), memories[0]), summary(after.get(index), memories[1])],
+        );
     }
     Ok(())
 }

@@ -45,7 +45,8 @@ impl Parameter {
     fn within_range(&self, value: Datum) -> Option<Datum> {
         let text = self.attributes.get("range").and_then(Attr::as_str)?;
         let (low, high) = text.split_once(' ')?.1.split_once(',')?;
-        let (low, high, width) = (low.trim().parse::<i128>().ok()?, high.trim().parse::<i128>().ok()?, self.layout.width());
+        let (low, high, width) =
+            (low.trim().parse::<i128>().ok()?, high.trim().parse::<i128>().ok()?, self.layout.width());
         let count = high.checked_sub(low)?.rem_euclid(1 << width.min(64)).max(1);
         let value = i128::from(signed(value.bits("").ok()?, width));
         Some(Datum::wrap((low + (value - low).rem_euclid(count)).into(), width))
@@ -73,7 +74,8 @@ impl Input {
 
     /// The same with larger dynamic sizes, if there are any.
     pub fn grown(self, parameters: &[Parameter]) -> Option<Self> {
-        let is_dynamic = |parameter: &Parameter| parameter.layout.ty.shape().is_some_and(|shape| shape.contains(&DYNAMIC));
+        let is_dynamic =
+            |parameter: &Parameter| parameter.layout.ty.shape().is_some_and(|shape| shape.contains(&DYNAMIC));
         let size = LARGER_SIZES.into_iter().find(|&size| size > self.size)?;
         parameters.iter().any(is_dynamic).then_some(Self { size, ..self })
     }
@@ -83,8 +85,10 @@ impl Input {
         for (index, parameter) in parameters.iter().enumerate() {
             let seed = self.seed.derive(index as u64);
             let mut random = fastrand::Rng::with_seed(seed.state);
-            let nearby = index.saturating_sub(16)..if self.shares_buffers && random.u8(..3) > 0 { index } else { 0 };
-            let partners: Vec<_> = nearby.filter(|&earlier| parameter.may_share(&parameters[earlier])).collect();
+            let nearby =
+                index.saturating_sub(16)..if self.shares_buffers && random.u8(..3) > 0 { index } else { 0 };
+            let partners: Vec<_> =
+                nearby.filter(|&earlier| parameter.may_share(&parameters[earlier])).collect();
             owners.push(random.choice(partners).map_or(index, |partner| owners[partner]));
             let id = Id::argument(owners[index]);
             arguments.push(match parameter.layout.kind {

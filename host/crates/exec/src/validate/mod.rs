@@ -37,14 +37,17 @@ pub fn validate(before: &Module, after: &Module, settings: &Settings) -> Vec<(St
         let own_name = before.top().symbol_name(symbol.op).map(|name| name.to_string()).unwrap_or_default();
         settings.only.as_ref().is_none_or(|only| only.contains(&symbol.name) || only.contains(&own_name))
     };
-    let functions: Vec<_> = programs[0].symbols.iter().filter(|symbol| symbol.definition().is_some()).filter(is_chosen).collect();
+    let functions: Vec<_> =
+        programs[0].symbols.iter().filter(|symbol| symbol.definition().is_some()).filter(is_chosen).collect();
     let judge = |symbol: &Symbol| {
         let symbol = programs[0].symbol_at(symbol.id)?;
-        let verdict = match programs[1].symbol_named(&symbol.name).filter(|other| other.definition().is_some()) {
-            Some(other) => Trial::new(&programs, [symbol, other], settings).map_or_else(|verdict| *verdict, |trial| trial.verdict()),
-            None if symbol.is_private => return None,
-            None => changed("the function", ["defined", "not defined"]),
-        };
+        let verdict =
+            match programs[1].symbol_named(&symbol.name).filter(|other| other.definition().is_some()) {
+                Some(other) => Trial::new(&programs, [symbol, other], settings)
+                    .map_or_else(|verdict| *verdict, |trial| trial.verdict()),
+                None if symbol.is_private => return None,
+                None => changed("the function", ["defined", "not defined"]),
+            };
         Some((symbol.name.clone(), verdict))
     };
     functions.into_par_iter().filter_map(judge).collect()
@@ -87,20 +90,30 @@ impl Run<'_> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(programs: &'a [Program<'a>; 2], functions: [&'a Symbol<'a>; 2], settings: &'a Settings) -> std::result::Result<Self, Box<Verdict>> {
+    fn new(
+        programs: &'a [Program<'a>; 2],
+        functions: [&'a Symbol<'a>; 2],
+        settings: &'a Settings,
+    ) -> std::result::Result<Self, Box<Verdict>> {
         let signature = |body: &Body| body.function_type(body.root());
         let [before, after] = functions.map(|symbol| symbol.function.and_then(signature));
         if before != after {
             return Err(Box::new(if functions[0].is_private {
-                Verdict::NotChecked("its signature changed, so it is checked only through its callers".to_owned())
+                Verdict::NotChecked(
+                    "its signature changed, so it is checked only through its callers".to_owned(),
+                )
             } else {
                 changed("the signature", ["one type", "another type"])
             }));
         }
         let mut layouts = Layouts::new(programs[0].target);
         let mut build = || -> Result<Self> {
-            let (body, (inputs, results)) = (functions[0].function.required()?, before.and_then(|ty| ty.signature()).required()?);
-            let parameters = inputs.iter().enumerate().map(|(index, &ty)| Ok(Parameter::new(body, index, layouts.of_value(ty)?)));
+            let (body, (inputs, results)) =
+                (functions[0].function.required()?, before.and_then(|ty| ty.signature()).required()?);
+            let parameters = inputs
+                .iter()
+                .enumerate()
+                .map(|(index, &ty)| Ok(Parameter::new(body, index, layouts.of_value(ty)?)));
             let parameters = parameters.collect::<Result<_>>()?;
             let results = results.iter().map(|&ty| layouts.of_value(ty)).collect::<Result<_>>()?;
             Ok(Self { programs, functions, parameters, results, settings })
@@ -109,7 +122,11 @@ impl<'a> Trial<'a> {
     }
 
     fn run(&self, side: usize, input: Input, steps: u64) -> Run<'a> {
-        let memory = Memory::new(&self.programs[side], Limits { steps, ..self.settings.limits }, Some(input.seed.derive(u64::MAX)));
+        let memory = Memory::new(
+            &self.programs[side],
+            Limits { steps, ..self.settings.limits },
+            Some(input.seed.derive(u64::MAX)),
+        );
         let mut machine = Machine::new(memory, World::Recorded(Vec::new()));
         let nowhere = |fault: Fault| fault.at(None);
         let arguments = input.arguments(&self.parameters, &mut machine.memory);
@@ -132,7 +149,9 @@ impl<'a> Trial<'a> {
             let run = self.run(0, *input, steps);
             *work += run.machine.memory.steps.min(steps);
             match input.grown(&self.parameters) {
-                Some(grown) if run.failure().is_some_and(|halt| halt.cause == Cause::Bounds) => *input = grown,
+                Some(grown) if run.failure().is_some_and(|halt| halt.cause == Cause::Bounds) => {
+                    *input = grown
+                }
                 _ => return run,
             }
         }
@@ -188,16 +207,19 @@ impl<'a> Trial<'a> {
             }
             _ => {}
         }
-        let Err(Mismatch { subject, sides }) = self.compare(before, after) else { return Verdict::Same { inputs: 1 } };
+        let Err(Mismatch { subject, sides }) = self.compare(before, after) else {
+            return Verdict::Same { inputs: 1 };
+        };
         let moved = (before.machine.exposed != after.machine.exposed && !before.machine.exposed.is_empty())
             .then_some("it uses addresses as numbers");
         let saw_death = before.machine.runtime.saw_death || after.machine.runtime.saw_death;
-let weak = saw_death.then_some("a weak reference shows when an object dies");
+        let weak = saw_death.then_some("a weak reference shows when an object dies");
         if let Some(reason) = before.machine.latitude.or(moved).or(weak) {
             return Verdict::NotChecked(format!("{subject} differs, but {reason}"));
         }
         let arguments = before.arguments.iter().zip(&self.parameters);
-        let arguments = arguments.map(|(value, parameter)| describe(value, &parameter.layout, &before.machine.memory));
+        let arguments =
+            arguments.map(|(value, parameter)| describe(value, &parameter.layout, &before.machine.memory));
         let input = format!("({})", Vec::from_iter(arguments).join(", "));
         let trap = after.failure().and_then(|halt| halt.diagnostic.position);
         let [before, after] = sides;

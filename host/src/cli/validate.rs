@@ -1,0 +1,94 @@
+//! `dynpass validate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use dynpass_engine::{Error, ErrorKind};
+use dynpass_exec::{Difference, Limits, Settings, Verdict};
+
+use super::console::{self, Outcome};
+use super::exec::load;
+use super::shared::DialectFlags;
+
+/// Test whether two versions of a module behave alike, by running each function on made-up inputs
+#[derive(Args)]
+#[command(
+    after_help = "This is testing, not proof.\n\nExample:\n  dynpass validate kernel.mlir kernel.opt.mlir"
+)]
+pub struct Arguments {
+    /// The original
+    before: PathBuf,
+    /// What a tool made of it
+    after: PathBuf,
+    /// Also pass one buffer for several arguments
+    #[arg(long)]
+    alias_arguments: bool,
+    /// Fail if a function cannot be checked
+    #[arg(long)]
+    strict: bool,
+    /// Check only this function; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// On how many inputs to compare each function
+    #[arg(long, value_name = "N", default_value_t = Settings::default().inputs, value_parser = clap::value_parser!(u32).range(1..))]
+    inputs: u32,
+    /// What the inputs are made from
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    seed: u64,
+    /// Give up on an input after this many instructions
+    #[arg(long, value_name = "N", default_value_t = Settings::default().limits.steps)]
+    max_steps: u64,
+    #[command(flatten)]
+    dialects: DialectFlags,
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let registry = arguments.dialects.registry()?;
+    dynpass_engine::thread_pool(None)?.install(|| {
+        let Some((_, before)) = load(&arguments.before, &registry)? else {
+            return Ok(ErrorKind::Input as u8);
+        };
+        let Some((source, after)) = load(&arguments.after, &registry)? else {
+            return Ok(ErrorKind::Input as u8);
+        };
+        if before.format != after.format {
+            return Err(Error::usage("one file is MLIR and the other is LLVM IR").into());
+        }
+        let only = arguments.only.iter().map(|name| name.trim_start_matches('@').to_owned());
+        let settings = Settings {
+            alias_arguments: arguments.alias_arguments,
+            inputs: arguments.inputs,
+            seed: arguments.seed,
+            only: (!arguments.only.is_empty()).then(|| only.collect()),
+            limits: Limits { steps: arguments.max_steps, ..Settings::default().limits },
+        };
+        let verdicts = dynpass_exec::validate(&before, &after, &settings);
+        let is_judged = |wanted: &str| {
+            verdicts.iter().any(|(name, _)| name == wanted || name.ends_with(&format!("::{wanted}")))
+        };
+        if let Some(missing) = settings.only.iter().flatten().find(|wanted| !is_judged(wanted)) {
+            return Err(Error::usage(format!("there is no function @{missing} to check")).into());
+        }
+        let (mut report, [mut same, mut different, mut unchecked]) = (String::new(), [0; 3]);
+        for (name, verdict) in &verdicts {
+            report += &format!("@{name}: {verdict}\n");
+            if let Verdict::Different(Difference { trap: place @ Some(_), .. }) = verdict {
+                report += &format!("  at:     {}\n", source.place(*place));
+            }
+            *match verdict {
+                Verdict::Same { .. } => &mut same,
+                Verdict::Different(_) => &mut different,
+                Verdict::NotChecked(_) => &mut unchecked,
+            } += 1;
+        }
+        report += &format!(
+            "{same} the same, {different} different, {unchecked} not checked. This is testing, not proof.\n"
+        );
+        let written = console::answer(&report);
+        if different > 0 || (arguments.strict && unchecked > 0) {
+            Ok(ErrorKind::Input as u8)
+        } else {
+            written
+        }
+    })
+}
