@@ -82,7 +82,7 @@ impl Optimizer {
                 return Err(refusal(error));
             }
             let mut printed = Vec::new();
-            text::print(&module, self.plan.registry(), &PrintOptions::default(), &mut printed)
+            text::print(&module, &PrintOptions::default(), &mut printed)
                 .map_err(|error| Error::input(error.to_string()))?;
             Ok(Optimized { text: printed, warnings })
         })

@@ -158,7 +158,7 @@ fn search(arguments: &Arguments, plan: &Plan, scratch: &Path, best: &Destination
             return Ok(false);
         }
         let mut printed = Vec::new();
-        text::print(candidate, plan.registry(), &PrintOptions::default(), &mut printed)?;
+        text::print(candidate, &PrintOptions::default(), &mut printed)?;
         std::fs::write(&file, &printed)?;
         tests += 1;
         let is_interesting = arguments.interest(&file, scratch, Some(limit))?.as_ref() == Some(&wanted);

@@ -8,8 +8,8 @@ use super::{Access, Area, Array, Footprint, Instance, Loop, MAX_DEPTH, Scope, St
 use crate::sets::{Constraint, Expr, Set, Verdict};
 use crate::views::{AffineFor, Bound, OpView};
 use crate::{
-    AffineExpr, AffineKind, AffineOp, AttrKind, Block, DYNAMIC, EffectKind, Function, Op, Type, TypeKind, Value,
-    ViewKind, name,
+    AffineExpr, AffineKind, AffineOp, AttrKind, Block, DYNAMIC, EffectKind, Function, Op, Type, TypeKind,
+    Value, ViewKind, name,
 };
 
 /// How many `affine.apply`s, or views, are followed from one use.
@@ -25,7 +25,8 @@ struct Scanner<'a> {
 }
 
 pub(super) fn footprint(function: &Function, storage: &Storage, top: Op) -> Footprint {
-    let mut scanner = Scanner { function, storage, inside: FxHashSet::default(), exprs: FxHashMap::default() };
+    let mut scanner =
+        Scanner { function, storage, inside: FxHashSet::default(), exprs: FxHashMap::default() };
     let mut footprint = Footprint::default();
     let outermost = Rc::new(Scope { loops: Vec::new(), domain: Set::default(), is_exact: true });
     let mut pending = vec![(top, outermost, 1.0)];

@@ -44,12 +44,22 @@ func.func @scopes(%c: i1, %x: i32) -> i32 {
 
 // -----
 
-// A loop that may never end stays, although its result is unused.
+// Loops that may never end stay, although nothing uses them.
 func.func @endless(%c: i1) {
   scf.while : () -> () {
     scf.condition(%c)
   } do {
     scf.yield
+  }
+  scf.execute_region {
+    cf.br ^again
+  ^again:
+    cf.cond_br %c, ^again, ^done
+  ^done:
+    scf.yield
+  }
+  %goes = scf.execute_region -> i1 {
+    scf.yield %c : i1
   }
   return
 }

@@ -93,22 +93,17 @@ pub fn read(source: &Source, registry: &Registry) -> Result<Module, Diagnostic> 
 }
 
 /// Prints a module in the format that it was read from. The options are for MLIR.
-pub fn print(
-    module: &Module,
-    registry: &Registry,
-    options: &PrintOptions,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn print(module: &Module, options: &PrintOptions, out: &mut dyn Write) -> io::Result<()> {
     match module.format {
-        Format::Mlir => dynpass_mlir::print(module, registry, options, out),
+        Format::Mlir => dynpass_mlir::print(module, options, out),
         Format::Llvm => dynpass_llvm::print(module, out),
     }
 }
 
 /// Prints one function, or the top level without the bodies of its functions.
-pub fn print_body(module: &Module, body: &BodyBuf, registry: &Registry, options: &PrintOptions) -> Vec<u8> {
+pub fn print_body(module: &Module, body: &BodyBuf, options: &PrintOptions) -> Vec<u8> {
     match module.format {
-        Format::Mlir => dynpass_mlir::print_body(module, body, registry, options),
+        Format::Mlir => dynpass_mlir::print_body(module, body, options),
         Format::Llvm => dynpass_llvm::print_body(module, body),
     }
 }

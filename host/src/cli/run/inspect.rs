@@ -2,7 +2,7 @@
 
 use clap::Args;
 use dynpass_engine::{
-    Error, Halt, Job, Message, Observer, PassRun, Pipeline, Plan, PlannedPass, Source, nearest, text,
+    Error, Halt, Job, Message, Observer, PassRun, Pipeline, PlannedPass, Source, nearest, text,
 };
 use dynpass_ir::{Format, Module, Severity};
 use regex_lite::Regex;
@@ -87,7 +87,6 @@ fn lists(names: &[String], pass: PlannedPass) -> bool {
 /// Does what the flags ask, on one input.
 pub struct Inspector<'a> {
     run: &'a Run,
-    plan: &'a Plan,
     source: &'a Source,
     is_silent: bool,
     /// How many pass runs have been reached.
@@ -97,8 +96,8 @@ pub struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(run: &'a Run, plan: &'a Plan, source: &'a Source, is_silent: bool) -> Self {
-        Self { run, plan, source, is_silent, count: 0, before: None }
+    pub fn new(run: &'a Run, source: &'a Source, is_silent: bool) -> Self {
+        Self { run, source, is_silent, count: 0, before: None }
     }
 
     fn say(&self, text: &str) {
@@ -109,7 +108,7 @@ impl<'a> Inspector<'a> {
 
     fn text(&self, module: &Module) -> String {
         let mut bytes = Vec::new();
-        text::print(module, self.plan.registry(), &self.run.options.printing(self.source), &mut bytes).ok();
+        text::print(module, &self.run.options.printing(self.source), &mut bytes).ok();
         String::from_utf8_lossy(&bytes).into_owned()
     }
 

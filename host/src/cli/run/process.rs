@@ -79,7 +79,7 @@ impl Processor<'_> {
         self.times.read += start.elapsed();
         let whole = 0..source.bytes.len();
         let chunks = if options.split_input_file { text::chunks(&source) } else { vec![whole] };
-        let mut inspector = Inspector::new(self.run, self.plan, &source, self.attempt.is_probe);
+        let mut inspector = Inspector::new(self.run, &source, self.attempt.is_probe);
 
         let (mut modules, mut messages) = (Vec::new(), Vec::new());
         for chunk in chunks {
@@ -130,8 +130,8 @@ impl Processor<'_> {
         let is_recorded = options.reports.iter().any(report::Target::follows_functions);
         let job = options.inspect.job(self.input, is_recorded);
         let skipper = Skipper { input: self.input, skipped: &self.attempt.skipped };
-        let recorder = is_recorded
-            .then(|| Recorder::new(&mut self.report, self.plan, options.printing(source), &module));
+        let recorder =
+            is_recorded.then(|| Recorder::new(&mut self.report, options.printing(source), &module));
         let mut validator = options.validate.then(|| Validator::new(source));
         let ran = self.plan.run(
             &mut module,
@@ -173,9 +173,7 @@ impl Processor<'_> {
                 if index > 0 {
                     writeln!(out, "{}", text::separator(text::format_of(source)))?;
                 }
-                module
-                    .as_ref()
-                    .map_or(Ok(()), |module| text::print(module, self.plan.registry(), &settings, out))
+                module.as_ref().map_or(Ok(()), |module| text::print(module, &settings, out))
             })
         })?;
         self.times.print = start.elapsed();

@@ -47,7 +47,7 @@ fn valid(source: &str) -> Result<Module, Diagnostic> {
 
 fn text(module: &Module, options: PrintOptions) -> String {
     let mut output = Vec::new();
-    print(module, &*REGISTRY, &options, &mut output).unwrap();
+    print(module, &options, &mut output).unwrap();
     String::from_utf8(output).unwrap()
 }
 

@@ -29,7 +29,7 @@ fn read(source: impl AsRef<[u8]>) -> Result<Module, Diagnostic> {
 
 fn text(module: &Module, options: &PrintOptions) -> String {
     let mut output = Vec::new();
-    print(module, &*REGISTRY, options, &mut output).unwrap();
+    print(module, options, &mut output).unwrap();
     String::from_utf8(output).unwrap()
 }
 
@@ -205,14 +205,13 @@ fn bodies_print_alone_even_when_invalid() {
     let mut module =
         read(function(0, "%a = \"x.a\"() {a = affine_map<() -> ()>} : () -> i1\n\"x.b\"(%a) : (i1) -> ()\n"))
             .unwrap();
-    let shown =
-        |module: &Module, body| String::from_utf8(print_body(module, body, &*REGISTRY, &GENERIC)).unwrap();
+    let shown = |module: &Module, body| String::from_utf8(print_body(module, body, &GENERIC)).unwrap();
     let (declaration, body) = module.functions().next().unwrap();
     assert!(shown(&module, body).contains("\n  %0 = \"x.a\"() {a = affine_map<() -> ()>}"));
     assert!(shown(&module, module.top()).contains("sym_name = \"f0\"}> ({\n  }) : () -> ()"));
     let first = body.walk().next().unwrap();
     module.function_mut(declaration).unwrap().erase(first);
-    let broken = print_body(&module, module.function(declaration).unwrap(), &*REGISTRY, &GENERIC);
+    let broken = print_body(&module, module.function(declaration).unwrap(), &GENERIC);
     assert!(String::from_utf8(broken).unwrap().contains("\"x.b\"(<<UNKNOWN SSA VALUE>>)"));
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use dynpass_engine::text::{self, PrintOptions};
-use dynpass_engine::{Halt, Observer, PassRun, Plan, PlannedPass};
+use dynpass_engine::{Halt, Observer, PassRun, PlannedPass};
 use dynpass_ir::{Body, Cfg, Module, Op};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -15,20 +15,14 @@ type Unit = Option<Op>;
 
 pub struct Recorder<'a> {
     report: &'a mut InputReport,
-    plan: &'a Plan,
     printing: PrintOptions<'a>,
     /// The index of each unit's history, until the unit is erased.
     histories: FxHashMap<Unit, usize>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(
-        report: &'a mut InputReport,
-        plan: &'a Plan,
-        printing: PrintOptions<'a>,
-        module: &Module,
-    ) -> Self {
-        let mut recorder = Self { report, plan, printing, histories: FxHashMap::default() };
+    pub fn new(report: &'a mut InputReport, printing: PrintOptions<'a>, module: &Module) -> Self {
+        let mut recorder = Self { report, printing, histories: FxHashMap::default() };
         let defined = module
             .functions()
             .filter(|(_, body)| body.body_block(body.root()).is_some())
@@ -43,13 +37,7 @@ impl<'a> Recorder<'a> {
     fn versions(&self, module: &Module, units: &[Unit]) -> Vec<(Unit, Version)> {
         let version = |&unit: &Unit| {
             let body = unit.map_or(Some(module.top()), |op| module.function(op))?;
-            let text = String::from_utf8_lossy(&text::print_body(
-                module,
-                body,
-                self.plan.registry(),
-                &self.printing,
-            ))
-            .into_owned();
+            let text = String::from_utf8_lossy(&text::print_body(module, body, &self.printing)).into_owned();
             Some((unit, Version { text, cfg: control_flow(body) }))
         };
         units.par_iter().filter_map(version).collect()

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use dynpass_builtin::{Aliases, Mention, Naming, Writer};
-use dynpass_ir::{Attr, BodyBuf, Dialects, EntityRef, Module, Op, Value};
+use dynpass_ir::{Attr, BodyBuf, EntityRef, Module, Op, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -174,12 +174,7 @@ fn settings(options: &PrintOptions) -> Settings {
 }
 
 /// Prints a module. The text is the same for any number of threads.
-pub fn print(
-    module: &Module,
-    _: &dyn Dialects,
-    options: &PrintOptions,
-    output: &mut dyn Write,
-) -> io::Result<()> {
+pub fn print(module: &Module, options: &PrintOptions, output: &mut dyn Write) -> io::Result<()> {
     let settings = settings(options);
     let naming = Naming {
         makes_aliases: !options.local_scope,
@@ -196,7 +191,7 @@ pub fn print(
 
 /// Prints one function, or the top level without the bodies of its functions, with no aliases. The IR need
 /// not be valid.
-pub fn print_body(module: &Module, body: &BodyBuf, _: &dyn Dialects, options: &PrintOptions) -> Vec<u8> {
+pub fn print_body(module: &Module, body: &BodyBuf, options: &PrintOptions) -> Vec<u8> {
     let settings = settings(options);
     let mut printer = Printer::new(Writer::new(None), &settings, body);
     printer.declarations = Some(module);
