@@ -1,5 +1,7 @@
 //! Fusion as a whole: long chains, graphs and options. Single schedules are in `tests/text/fusion`.
 
+use dynpass_generate::Family;
+
 use crate::support::{Sandbox, workspace};
 
 /// A function of `count` nests, each of which reads what the one before wrote, and frees it.
@@ -77,4 +79,42 @@ fn a_negative_tolerance_is_refused() {
         .run("run in.mlir --passes fusion{compute-tolerance=-1}")
         .exits(2)
         .says("must not be negative");
+}
+
+/// `DYNPASS_ROUNDS` sets the number of programs.
+#[test]
+fn random_programs_behave_the_same_in_every_mode() {
+    const BATCH: u64 = 20;
+    let count = std::env::var("DYNPASS_ROUNDS").map_or(BATCH, |rounds| rounds.parse().unwrap());
+    let sandbox = Sandbox::new();
+    for first in (1000..1000 + count).step_by(BATCH as usize) {
+        let input = Family::Loops.batch(first..first + BATCH);
+        let expected = sandbox.run_with_input("exec -", &input).exits(0).stdout;
+        for mode in ["greedy", "producer", "sibling"] {
+            for maximal in [false, true] {
+                let command = format!("run - --passes fusion{{mode={mode},maximal={maximal}}}");
+                let output = sandbox.run_with_input(&command, &input).exits(0).stdout;
+                let found = sandbox.run_with_input("exec -", output).exits(0).stdout;
+                assert!(found == expected, "`{command}` changed a program of the batch from seed {first}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_cases_print_what_they_should() {
+    let (sandbox, mut count) = (Sandbox::new(), 0);
+    for entry in workspace().join("tests/cases").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_string_lossy();
+        if name.starts_with("fusion-") && name.ends_with(".mlir") {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let passes = text.lines().next().unwrap().strip_prefix("// passes: ").unwrap();
+            let fused = sandbox.run_with_input(&format!("run - --passes {passes}"), &text).exits(0).stdout;
+            let expected = std::fs::read_to_string(path.with_extension("out")).unwrap();
+            assert_eq!(sandbox.run_with_input("exec -", fused).exits(0).stdout, expected, "{name}");
+            count += 1;
+        }
+    }
+    assert_eq!(count, 10);
 }
