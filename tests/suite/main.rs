@@ -1,6 +1,7 @@
 //! Tests of the `dynpass` command, as its users run it.
 
 mod arc;
+mod exec;
 mod faults;
 mod files;
 mod fusion;
@@ -16,5 +17,6 @@ mod reports;
 mod saved_forms;
 mod sdk;
 mod support;
+mod validate;
 mod vetting;
 mod watch;

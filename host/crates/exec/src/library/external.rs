@@ -13,7 +13,7 @@ use crate::machine::{Data, Machine, World};
 use crate::memory::cell::{self, Tag};
 use crate::memory::{Fill, Id, Memory, Origin, Place};
 use crate::memref::MemRef;
-use crate::seed::{Seed, hash, mix};
+use crate::seed::{Flavour, Seed, hash, mix};
 
 /// The dynamic sizes of a memref that an external function returns.
 const MADE_UP_SIZE: i64 = 64;
@@ -161,6 +161,9 @@ impl<'a> Machine<'a> {
             let (Some(place), access) = (target(value, layout), conduct.access(index)) else { continue };
             if let (&Datum::Bits(object), false) = (value, conduct.is_silent) {
                 self.runtime.touch(object, "use")?;
+                if seed.flavour == Flavour::Small {
+                    self.runtime.keep(object);
+                }
             }
             read.extend((!access.never_reads).then_some(place.object));
             written.extend((!access.never_writes).then_some(index));

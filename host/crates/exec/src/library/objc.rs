@@ -28,6 +28,11 @@ impl Runtime {
         self.counts.get(&object) == Some(&0)
     }
 
+    /// Lets an object live for ever, as it may once unseen code has had it.
+    pub fn keep(&mut self, object: u64) {
+        self.counts.entry(object).and_modify(|count| *count = IMMORTAL);
+    }
+
     /// Traps if the object is dead.
     pub fn touch(&self, object: u64, action: &str) -> Result<()> {
         if !self.is_dead(object) {

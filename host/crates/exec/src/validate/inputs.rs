@@ -30,9 +30,14 @@ impl Parameter {
         keys.iter().any(|&key| self.attributes.get(key).is_some())
     }
 
+    /// Whether the caller never looks at what it points to again.
+    pub fn is_scratch(&self) -> bool {
+        self.has(&["byval", "dead_on_return"])
+    }
+
     /// Whether the two may be given the same memory.
     fn may_share(&self, other: &Self) -> bool {
-        let is_alone = |side: &Self| side.has(&["noalias", "llvm.noalias", "byval", "sret"]);
+        let is_alone = |side: &Self| side.has(&["noalias", "llvm.noalias", "sret"]) || side.is_scratch();
         let fits = match (&self.layout.kind, &other.layout.kind) {
             (Kind::MemRef(a), Kind::MemRef(b)) => a.ty == b.ty,
             (Kind::Pointer, Kind::Pointer) => true,

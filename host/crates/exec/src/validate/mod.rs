@@ -18,7 +18,7 @@ use crate::fault::{Cause, Fault, Halt, Required, Result};
 use crate::layout::{Layout, Layouts, Target};
 use crate::library::describe;
 use crate::machine::{Data, Machine, World};
-use crate::memory::Memory;
+use crate::memory::{Id, Memory};
 use crate::program::{Program, Symbol};
 use crate::seed::{Flavour, hash, mix};
 
@@ -132,6 +132,11 @@ impl<'a> Trial<'a> {
         let arguments = input.arguments(&self.parameters, &mut machine.memory);
         let ending = arguments.clone().map_err(nowhere).and_then(|arguments| {
             let results = machine.call(self.functions[side], arguments)?;
+            for (index, _) in
+                self.parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_scratch())
+            {
+                machine.memory.remove(Id::argument(index));
+            }
             // The caller is going to use what it is given.
             for (value, layout) in results.iter().zip(&self.results) {
                 if let (&Datum::Bits(object), true) = (value, layout.ty.is_buffer()) {
