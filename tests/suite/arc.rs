@@ -53,8 +53,7 @@ fn random_function(seed: u64, is_precise: bool, text: &mut String) {
             };
         }
         let next = if random.u8(..4) > 0 { block + 1 } else { random.usize(block + 1..=count) };
-        for object in 0..OBJECTS {
-            let (from, to) = (depths[block][object], depths[next][object]);
+        for (object, (&from, &to)) in depths[block].iter().zip(&depths[next]).enumerate() {
             *text += &(retain(object).repeat(to.saturating_sub(from))
                 + &release(object).repeat(from.saturating_sub(to)));
         }

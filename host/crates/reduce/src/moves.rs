@@ -73,7 +73,10 @@ impl Move {
             Self::Unwrap { is_last } => editor.unwrap(op, is_last),
             Self::Jump { is_last } => editor.jump(op, is_last),
             Self::Join => editor.join(op),
-            Self::Strip => return editor.body.set_attributes(op, Dictionary::EMPTY),
+            Self::Strip => {
+                editor.body.set_attributes(op, Dictionary::EMPTY);
+                Some(())
+            }
         };
     }
 }
@@ -112,9 +115,9 @@ impl Editor<'_> {
     }
 
     /// Redirects the uses of each value, if all that are in use have a stand-in at `op`.
-    fn replace(&mut self, values: &[Value], op: Op, preferences: &[Substitute]) -> Option<()> {
+    fn replace(&mut self, values: Vec<Value>, op: Op, preferences: &[Substitute]) -> Option<()> {
         let mut pairs = Vec::new();
-        for &value in values {
+        for value in values {
             if !self.body.uses(value).is_empty() {
                 pairs.push((
                     value,
@@ -129,7 +132,7 @@ impl Editor<'_> {
     }
 
     fn erase(&mut self, op: Op, substitute: Substitute) -> Option<()> {
-        self.replace(&self.body.results(op).to_vec(), op, &[substitute])?;
+        self.replace(self.body.results(op).to_vec(), op, &[substitute])?;
         self.body.erase(op);
         Some(())
     }
@@ -141,7 +144,7 @@ impl Editor<'_> {
             .entry(regions[if is_last { regions.len() - 1 } else { 0 }])
             .filter(|&entry| self.body.next_block(entry).is_none())?;
         self.replace(
-            &self.body.arguments(inner).to_vec(),
+            self.body.arguments(inner).to_vec(),
             op,
             &[Substitute::LastOperand, Substitute::Parameter, Substitute::Constant],
         )?;

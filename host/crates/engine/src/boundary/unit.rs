@@ -176,8 +176,8 @@ impl<'a> Unit<'a> {
     /// The module, if this is the unit of its top level and may change it.
     pub(super) fn edit_module(&mut self) -> Option<&mut Module> {
         match self.reach {
-            // SAFETY: as in `edit`.
             Reach::Module { module, .. } if self.is_editable && self.declaration.is_none() => {
+                // SAFETY: as in `edit`.
                 Some(unsafe { &mut *module })
             }
             _ => None,
