@@ -1,6 +1,7 @@
 //! A folder in which to run the command, and the plugins that tests load.
 
 use std::io::Write;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -94,8 +95,17 @@ impl Sandbox {
     }
 
     /// Any program, to be run here.
+    #[allow(unsafe_code)]
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
+        // Tests that were started in the background inherit "ignore" for Ctrl-C, which some of them send.
+        // SAFETY: `signal` may be called between `fork` and `exec`.
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         command
             .current_dir(self.path(""))
             .env_clear()
