@@ -142,11 +142,4 @@ impl Body {
                 .collect()
         })
     }
-
-    /// Whether a region of the operation may run more than once each time that the operation does.
-    pub fn may_repeat(&self, op: Op) -> bool {
-        // Groups that only ever pass control to later ones cannot form a cycle.
-        let mut records = self.description(op).edge_records();
-        records.len() == 0 || records.any(|edge| edge.from != abi::NONE && edge.to <= edge.from)
-    }
 }

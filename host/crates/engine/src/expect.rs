@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use dynpass_ir::{Diagnostic, Severity};
+use dynpass_ir::Diagnostic;
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
@@ -89,11 +89,7 @@ pub fn check(source: &Source, chunk: Range<usize>, diagnostics: &[Diagnostic]) -
 
     let mut errors = Vec::new();
     for diagnostic in diagnostics {
-        let level = match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Remark | Severity::Missed => "remark",
-        };
+        let level = diagnostic.severity.word();
         let notes = diagnostic.notes.iter().map(|note| ("note", note.position, &note.message));
         for (level, position, message) in
             std::iter::once((level, diagnostic.position, &diagnostic.message)).chain(notes)

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anstyle::{AnsiColor, Style};
-use dynpass_ir::{Diagnostic, Severity};
+use dynpass_ir::Diagnostic;
 
 /// The size of the largest input, in bytes.
 pub const INPUT_LIMIT: u64 = 1 << 31;
@@ -104,11 +104,7 @@ impl Source {
 
     /// A diagnostic with its notes, as a terminal shows it.
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
-        let level = match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Remark | Severity::Missed => "remark",
-        };
+        let level = diagnostic.severity.word();
         let notes = diagnostic.notes.iter().map(|note| self.render_at(note.position, "note", &note.message));
         std::iter::once(self.render_at(diagnostic.position, level, &diagnostic.message))
             .chain(notes)

@@ -17,6 +17,17 @@ pub enum Severity {
     Missed,
 }
 
+impl Severity {
+    /// The word that a message starts with, and that an `expected-` comment names.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Remark | Self::Missed => "remark",
+        }
+    }
+}
+
 /// An addition to a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {

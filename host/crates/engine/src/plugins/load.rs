@@ -80,7 +80,7 @@ impl Library {
 ///
 /// # Safety
 /// The function must behave as the ABI says, and never be unloaded.
-pub unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, String> {
+unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, String> {
     // SAFETY: the caller vouches for the entry point, and so for the descriptor and all that it points to.
     unsafe {
         let descriptor = entry(boundary::host()).as_ref().ok_or("its entry point returned nothing")?;

@@ -12,5 +12,5 @@ pub use catalog::{Catalog, Rank, SearchPaths, installed_directory};
 pub(crate) use info::string;
 pub use info::{OptionInfo, OptionKind, PassInfo};
 pub use library::{Library, Storage};
-pub use load::{Plugin, adopt};
+pub use load::Plugin;
 pub use records::{RecordError, Records, is_valid_name, native_target};

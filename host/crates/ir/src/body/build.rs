@@ -186,7 +186,7 @@ impl BodyBuf {
     }
 
     #[inline]
-    pub(super) fn adopt(&mut self, op: Op, regions: &[Region]) {
+    fn adopt(&mut self, op: Op, regions: &[Region]) {
         for (&region, index) in regions.iter().zip(0..) {
             let record = self.region_mut(region);
             (record.op, record.index) = (op.as_u32(), index);

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{BodyBuf, Origin};
 use crate::node::cast;
-use crate::{Attr, Block, Definition, Dictionary, Op, Region, Type, Value};
+use crate::{Attr, Block, Definition, Dictionary, Op, Type, Value};
 
 /// The parts of an operation's list, in their order.
 #[derive(Clone, Copy)]
@@ -80,12 +80,6 @@ impl BodyBuf {
     /// Changes all successors.
     pub fn set_successors(&mut self, op: Op, successors: &[Block]) {
         self.set_part(op, Part::Successors, cast(successors));
-    }
-
-    /// Gives regions from [`Self::new_region`] to an operation that has none.
-    pub fn set_regions(&mut self, op: Op, regions: &[Region]) {
-        self.set_part(op, Part::Regions, cast(regions));
-        self.adopt(op, regions);
     }
 
     /// Changes all of a block's arguments, as [`Self::set_results`] changes results.
