@@ -187,9 +187,6 @@
 // The tree holds a symbol reference, or unparsed text with an `@` in it.
 #define DYNPASS_HOLDS_SYMBOL 1
 
-// The tree holds something that MLIR prints through an alias, numbers or lists at the end of the file: a
-// map, a set, a location, a tuple, a distinct attribute, a resource or a named alias.
-#define DYNPASS_HOLDS_ALIAS 2
 
 // A size, stride or offset that is only known at run time.
 #define DYNPASS_DYNAMIC (-9223372036854775807 - 1)

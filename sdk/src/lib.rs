@@ -65,7 +65,13 @@ pub use dynpass_macros::Choice;
 /// | `top_level` | `run` also gets the module's top level, for code outside of functions. |
 /// | `read_only` | The pass changes nothing, and the host holds it to that. |
 pub use dynpass_macros::pass;
-pub use dynpass_model::*;
+pub use dynpass_model::{
+    AffineExpr, AffineKind, AffineMap, AffineOp, Arity, Attr, AttrKind, Block, Body, Callee, Cfg, Channel,
+    DYNAMIC, Definition, Description, Dictionary, Dominance, Effect, EffectKind, FloatFormat, Group,
+    HandleSet, IntegerSet, Key, Location, NESTING_LIMIT, Name, Op, Place, Point, Region, ShortList,
+    ShortListItems, Signedness, Sink, Source, SymbolFinder, SymbolMention, Symbols, Traits, Type, TypeKind,
+    Use, Value, View, ViewKind, graph, name,
+};
 pub use host::{Function, Module, Report};
 pub use options::{OptionKind, OptionType, OptionValue};
 pub use pass::{ModulePass, Pass};

@@ -1,6 +1,6 @@
 //! Rewriting to a fixpoint.
 
-use crate::{EntityRef, Function, Op};
+use crate::{Function, Op};
 
 /// How many rewrites each of the original operations may cause before the pattern counts as endless.
 const REWRITES_PER_OP: usize = 100;
@@ -35,7 +35,7 @@ impl Function {
                         producers
                             .into_iter()
                             .chain([op])
-                            .chain((first_new..self.op_bound()).rev().map(Op::new)),
+                            .chain((first_new..self.op_bound()).rev().map(Op::from_index)),
                     );
                 }
             }

@@ -1,7 +1,7 @@
 //! The reachable blocks of a function, numbered in reverse postorder.
 
 use dynpass_sdk::graph::Graph;
-use dynpass_sdk::{Block, Body, EntityRef};
+use dynpass_sdk::{Block, Body};
 
 /// The control-flow graph. An edge is a back edge exactly when it does not lead to a higher number.
 pub struct Layout {

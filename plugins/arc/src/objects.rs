@@ -1,6 +1,6 @@
 //! Which pointers must name the same object, and which may.
 
-use dynpass_sdk::{Attr, Definition, EntityRef, Function, Op, TypeKind, Value, name};
+use dynpass_sdk::{Attr, Definition, Function, Op, TypeKind, Value, name};
 
 bitflags::bitflags! {
     /// Where the pointers of a family come from, and go.
@@ -33,7 +33,7 @@ pub struct Objects<'a> {
 
 impl<'a> Objects<'a> {
     pub fn new(function: &'a Function) -> Self {
-        let identities: Vec<Value> = (0..function.value_bound()).map(Value::new).collect();
+        let identities: Vec<Value> = (0..function.value_bound()).map(Value::from_index).collect();
         let mut origins = vec![Origin::empty(); identities.len()];
         function.parameters().iter().for_each(|parameter| origins[parameter.index()] = Origin::ARGUMENT);
         Self { function, families: identities.clone(), identities, origins }
@@ -142,7 +142,7 @@ impl<'a> Objects<'a> {
     /// Ends the building.
     pub fn settle(&mut self) {
         for index in 0..self.families.len() {
-            self.families[index] = self.find(Value::new(index));
+            self.families[index] = self.find(Value::from_index(index));
         }
     }
 }

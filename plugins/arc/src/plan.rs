@@ -1,6 +1,6 @@
 //! The edits of one round, gathered while the function is only read.
 
-use dynpass_sdk::{Attr, EntityRef, Function, Op, Place, Value, name};
+use dynpass_sdk::{Attr, Function, Op, Place, Value, name};
 
 use crate::calls::{callee_symbol, symbol_text};
 use crate::flow::Flow;

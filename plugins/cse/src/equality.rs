@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use dynpass_sdk::{Block, Dictionary, EntityRef, Function, Op, Traits, Value, name};
+use dynpass_sdk::{Block, Dictionary, Function, Op, Traits, Value, name};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -35,7 +35,7 @@ impl<'a> Numbering<'a> {
         Self {
             function,
             is_llvm: function.is_llvm(),
-            leaders: (0..function.value_bound()).map(Value::new).collect(),
+            leaders: (0..function.value_bound()).map(Value::from_index).collect(),
             hashes: (0..function.value_bound()).map(hash).collect(),
             versions: vec![0; function.op_bound()],
             is_merged: vec![false; function.op_bound()],

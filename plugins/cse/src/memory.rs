@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use dynpass_sdk::analysis::{AliasClass, Aliases, Conduct, Conducts, Provenance};
 use dynpass_sdk::graph::DominatorTree;
-use dynpass_sdk::{Block, Cfg, Effect, EffectKind, EntityRef, Function, Name, Op};
+use dynpass_sdk::{Block, Cfg, Effect, EffectKind, Function, Name, Op};
 use rustc_hash::FxHashMap;
 
 type Key = u32;

@@ -1,7 +1,7 @@
 //! Operations that are trivially dead: nothing uses them, and they do nothing else.
 
 use dynpass_sdk::analysis::Conducts;
-use dynpass_sdk::{EntityRef, Function, Op, Traits};
+use dynpass_sdk::{Function, Op, Traits};
 
 /// The unused operations and, if `is_transitive`, those that only they use.
 pub fn find(function: &Function, conducts: &Conducts, is_transitive: bool) -> Vec<Op> {

@@ -1,6 +1,6 @@
 //! Which operations free which values.
 
-use dynpass_sdk::{Attr, Callee, EffectKind, EntitySet, Function, Op, Traits, Value, name};
+use dynpass_sdk::{Attr, Callee, EffectKind, Function, HandleSet, Op, Traits, Value, name};
 use smallvec::SmallVec;
 
 use crate::summary::Summary;
@@ -58,7 +58,7 @@ pub fn find(function: &Function, summary: &Summary) -> Vec<(Op, Value)> {
     }
 
     // An operation that lends its handles to its regions, as their arguments, consumes what those consume.
-    let mut is_freed = EntitySet::new();
+    let mut is_freed = HandleSet::new();
     is_freed.extend(frees.iter().map(|&(_, value)| value));
     for op in holders.into_iter().rev() {
         let effects = function.effects(op);

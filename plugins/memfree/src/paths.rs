@@ -5,7 +5,7 @@
 //! is no value of its own here: it counts as its *base*.
 
 use dynpass_sdk::graph::{Graph, Lists};
-use dynpass_sdk::{Block, Definition, EntityRef, Function, Op, Point, Traits, Use, Value, ViewKind};
+use dynpass_sdk::{Block, Definition, Function, Op, Point, Traits, Use, Value, ViewKind};
 use rustc_hash::FxHashMap;
 
 pub type Segment = u32;
@@ -50,7 +50,7 @@ impl<'a> Paths<'a> {
             count += 1;
             count - 1
         };
-        let mut sources: Vec<Value> = (0..function.value_bound()).map(Value::new).collect();
+        let mut sources: Vec<Value> = (0..function.value_bound()).map(Value::from_index).collect();
         let mut choices = Vec::new();
         for (op, order) in function.walk_from(function.root()).zip(0..) {
             let before = function.previous(op).map(|previous| ends[previous.index()]);
@@ -223,7 +223,7 @@ impl<'a> Paths<'a> {
 /// Follows each value's source to the end. Only unreachable code has cycles, which end anywhere.
 fn bases(mut sources: Vec<Value>) -> Vec<Value> {
     let (mut is_settled, mut chain) = (vec![false; sources.len()], Vec::new());
-    for mut value in (0..sources.len()).map(Value::new) {
+    for mut value in (0..sources.len()).map(Value::from_index) {
         while !std::mem::replace(&mut is_settled[value.index()], true) {
             chain.push(value);
             value = sources[value.index()];

@@ -1,7 +1,7 @@
 //! Which parameters each function of the module may free.
 
 use dynpass_sdk::analysis::Inflows;
-use dynpass_sdk::{Body, Cfg, EntitySet, Function, Module, Op, Traits, Value, name};
+use dynpass_sdk::{Body, Cfg, Function, HandleSet, Module, Op, Traits, Value, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -119,9 +119,9 @@ fn carried_parameters(function: &Function) -> FxHashMap<Value, SmallVec<[usize; 
 }
 
 /// The function's own blocks from which it only unwinds, aborts or hangs. No caller sees what they free.
-fn blocks_that_never_return(function: &Function) -> EntitySet<dynpass_sdk::Block> {
+fn blocks_that_never_return(function: &Function) -> HandleSet<dynpass_sdk::Block> {
     let cfg = Cfg::of(function, function.regions(function.root())[0]);
-    let mut never = EntitySet::new();
+    let mut never = HandleSet::new();
     never.extend(cfg.blocks.iter().copied());
     let returns = |&node: &u32| {
         function.terminator(cfg.block(node)).is_some_and(|end| {

@@ -1,6 +1,6 @@
 //! Blocks that no path reaches.
 
-use dynpass_sdk::{Block, Cfg, EntitySet, Function, Op, Region, Traits, name};
+use dynpass_sdk::{Block, Cfg, Function, HandleSet, Op, Region, Traits, name};
 
 /// Whether the function's blocks must all stay, because a constant holds the address of one.
 pub fn are_pinned(function: &Function) -> bool {
@@ -32,7 +32,7 @@ pub fn erase_unreachable(function: &mut Function) {
     }
     function.count("unreachable blocks", unreachable.len());
     function.erase_blocks(&unreachable);
-    let mut is_gone = EntitySet::new();
+    let mut is_gone = HandleSet::new();
     is_gone.extend(unreachable);
     for phi in function.walk().filter(|&op| function.has(op, Traits::PHI)).collect::<Vec<Op>>() {
         let incoming = function.successors(phi).to_vec();

@@ -2,7 +2,7 @@
 
 use dynpass_sdk::analysis::Inflows;
 use dynpass_sdk::graph::Lists;
-use dynpass_sdk::{Block, Cfg, EntityRef, Function, Op};
+use dynpass_sdk::{Block, Cfg, Function, Op};
 
 use crate::blocks;
 

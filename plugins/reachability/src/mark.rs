@@ -1,7 +1,7 @@
 //! Marking what the roots need.
 
 use dynpass_sdk::analysis::{AliasClass, Aliases, Conduct, Inflows};
-use dynpass_sdk::{Block, EffectKind, EntityRef, Function, Op, Traits, Use, Value};
+use dynpass_sdk::{Block, EffectKind, Function, Op, Traits, Use, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

@@ -1,7 +1,7 @@
 //! Removing what was not marked.
 
 use dynpass_sdk::analysis::{Conduct, Inflows};
-use dynpass_sdk::{Block, EntityRef, Function, Op, Place, Traits, Use, Value};
+use dynpass_sdk::{Block, Function, Op, Place, Traits, Use, Value};
 
 use crate::control::jump_for;
 use crate::mark::Liveness;

@@ -1,10 +1,7 @@
 //! Private symbols that nothing live mentions.
 
-use dynpass_sdk::node::{self, Node};
-use dynpass_sdk::{
-    Attr, AttrKind, Body, Definition, EntityRef, Module, Name, Op, Symbols, Traits, Type, TypeKind, name,
-};
-use rustc_hash::{FxHashMap, FxHashSet};
+use dynpass_sdk::{Attr, Body, Module, Name, Op, SymbolFinder, SymbolMention, Symbols, Traits, name};
+use rustc_hash::FxHashMap;
 
 /// A symbol that some operation names.
 enum Mention {
@@ -18,42 +15,18 @@ enum Mention {
 /// Collects the mentions in operations, each node once.
 #[derive(Default)]
 struct Collector {
-    seen: FxHashSet<u32>,
+    finder: SymbolFinder,
     mentions: Vec<Mention>,
 }
 
 impl Collector {
     fn add_op(&mut self, body: &Body, op: Op) {
-        let mut add = |id: u32| {
-            node::visit(id, &mut self.seen, Node::holds_symbol, |id, node| {
-                add_node(id, node, &mut self.mentions)
-            })
-        };
-        [body.properties(op), body.attributes(op)]
-            .into_iter()
-            .filter(|entries| !entries.is_empty())
-            .for_each(|entries| add(entries.id()));
-        body.location(op).into_iter().for_each(|location| add(location.id()));
-        let arguments = body.child_blocks(op).flat_map(|block| body.arguments(block));
-        body.results(op).iter().chain(arguments).for_each(|&value| add(body.type_of(value).id()));
-        for &operand in body.operands(op) {
-            if let Definition::Constant(constant) = body.definition(operand) {
-                add(constant.id());
+        self.finder.search(body, op, |mention| match mention {
+            SymbolMention::Reference(path) => self.mentions.push(Mention::Path(path)),
+            SymbolMention::Text(text) => {
+                self.mentions.extend(text.split('@').skip(1).map(|rest| Mention::Loose(leading_name(rest))));
             }
-        }
-    }
-}
-
-fn add_node(id: u32, node: Node, mentions: &mut Vec<Mention>) {
-    match (
-        node.is_type().then(|| Type::from_id(id).kind()),
-        node.is_attribute().then(|| Attr::from_id(id).kind()),
-    ) {
-        (_, Some(AttrKind::Symbol(path))) => mentions.push(Mention::Path(path)),
-        (Some(TypeKind::Opaque { text, .. }), _) | (_, Some(AttrKind::Opaque { text, .. })) => {
-            mentions.extend(text.split('@').skip(1).map(|rest| Mention::Loose(leading_name(rest))));
-        }
-        _ => {}
+        });
     }
 }
 

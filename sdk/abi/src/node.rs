@@ -29,19 +29,16 @@ pub struct NodeKey {
 pub struct NodeRecord {
     /// The contents.
     pub key: NodeKey,
-    /// `HOLDS_` flags.
+    /// `HOLDS_` flags. The upper 16 bits are the host's own.
     pub holds: u32,
     /// The height of the tree; 1 for a leaf.
     pub depth: u32,
-    /// The number of nodes that printing it would visit, saturating.
+    /// The number of nodes in the tree, with repeats, saturating. Sharing can make it exponential.
     pub weight: u32,
 }
 
 /// The tree holds a symbol reference, or unparsed text with an `@` in it.
 pub const HOLDS_SYMBOL: u32 = 1;
-/// The tree holds something that MLIR prints through an alias, numbers or lists at the end of the file: a
-/// map, a set, a location, a tuple, a distinct attribute, a resource or a named alias.
-pub const HOLDS_ALIAS: u32 = 2;
 
 /// A size, stride or offset that is only known at run time.
 pub const DYNAMIC: i64 = -9_223_372_036_854_775_807 - 1;

@@ -87,6 +87,7 @@ impl AffineExpr {
     }
 
     /// Its interned node.
+    #[doc(hidden)]
     pub fn node(self) -> Node {
         Node::of(self.0)
     }

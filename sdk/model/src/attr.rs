@@ -222,30 +222,35 @@ impl Attr {
 
     /// The attribute with this id in the ABI.
     #[inline]
+    #[doc(hidden)]
     pub const fn from_id(id: u32) -> Self {
         Self(id)
     }
 
     /// Its id in the ABI, which varies from run to run.
     #[inline]
+    #[doc(hidden)]
     pub const fn id(self) -> u32 {
         self.0
     }
 
     /// The attribute with this id, unless that is `NONE`.
     #[inline]
+    #[doc(hidden)]
     pub fn from_raw(id: u32) -> Option<Self> {
         (id != NONE).then_some(Self(id))
     }
 
     /// The id of an attribute that may be absent.
     #[inline]
+    #[doc(hidden)]
     pub fn to_raw(attr: Option<Self>) -> u32 {
         attr.map_or(NONE, Self::id)
     }
 
     /// Its interned node.
     #[inline]
+    #[doc(hidden)]
     pub fn node(self) -> Node {
         Node::of(self.0)
     }

@@ -39,6 +39,7 @@ macro_rules! records {
         #[doc = concat!("The raw `", stringify!($record), "`.")]
         #[inline]
         #[track_caller]
+        #[doc(hidden)]
         pub fn $method(&self, handle: $handle) -> &$record {
             // SAFETY: the table holds these records, and cannot change while `self` is borrowed.
             match unsafe { self.0.$table.get(handle.as_u32()) } {
@@ -67,6 +68,7 @@ impl Body {
     }
 
     /// The tables, as the ABI has them.
+    #[doc(hidden)]
     pub fn as_raw(&self) -> *const Tables {
         &self.0
     }

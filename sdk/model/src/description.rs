@@ -79,6 +79,7 @@ pub enum Arity {
 
 /// A named run of operands, results, regions or successors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Group {
     /// Its name.
     pub name: Name,
@@ -87,7 +88,13 @@ pub struct Group {
 }
 
 impl Group {
+    /// A group of this name and arity.
+    pub const fn new(name: Name, arity: Arity) -> Self {
+        Self { name, arity }
+    }
+
     /// Its record in the ABI.
+    #[doc(hidden)]
     pub fn record(self) -> abi::GroupRecord {
         let (arity, sizes) = match self.arity {
             Arity::One => (abi::ARITY_ONE, abi::NONE),
@@ -122,6 +129,7 @@ macro_rules! lists {
     ($($(#[$doc:meta])* $method:ident: $field:ident of $record:ident;)*) => {$(
         $(#[$doc])*
         #[inline]
+        #[doc(hidden)]
         pub fn $method(&self) -> impl ExactSizeIterator<Item = &abi::$record> + Clone {
             // SAFETY: the ABI says that this slice holds these records, and they are never freed.
             unsafe { self.0.$field.iter() }
@@ -135,6 +143,7 @@ impl Description {
     /// # Safety
     /// It must be as the ABI says, and never be changed or freed.
     #[inline]
+    #[doc(hidden)]
     pub unsafe fn from_raw(record: *const abi::OpDescription) -> &'static Self {
         // SAFETY: the wrapper is transparent, and the caller vouches for the record.
         unsafe { &*record.cast() }

@@ -30,12 +30,14 @@ impl Name {
 
     /// The name with this id in the ABI.
     #[inline]
+    #[doc(hidden)]
     pub const fn from_id(id: u32) -> Self {
         Self(id)
     }
 
     /// Its id in the ABI, which varies from run to run.
     #[inline]
+    #[doc(hidden)]
     pub const fn id(self) -> u32 {
         self.0
     }
@@ -83,9 +85,15 @@ impl fmt::Debug for Name {
 }
 
 /// What finds an entry: a `&str`, or a [`Name`], which is faster.
-pub trait Key: Copy {
+pub trait Key: Copy + sealed::Sealed {
     /// Whether this key stands for `name`.
     fn is(self, name: Name) -> bool;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Name {}
+    impl Sealed for &str {}
 }
 
 impl Key for Name {
@@ -126,12 +134,14 @@ impl Dictionary {
 
     /// The dictionary with this id in the ABI.
     #[inline]
+    #[doc(hidden)]
     pub const fn from_id(id: u32) -> Self {
         Self(id)
     }
 
     /// Its id in the ABI, which varies from run to run.
     #[inline]
+    #[doc(hidden)]
     pub const fn id(self) -> u32 {
         self.0
     }

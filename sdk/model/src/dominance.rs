@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::graph::{DominatorTree, Graph};
-use crate::{Block, Body, Definition, EntityRef, Op, Region, Traits, Value};
+use crate::{Block, Body, Definition, Op, Region, Traits, Value};
 
 /// The control-flow graph of one region. Nodes count its blocks in order, so the entry is node 0.
 #[derive(Debug)]

@@ -1,9 +1,8 @@
 //! What an operation does besides computing its results, and which values share storage.
 
 use dynpass_abi as abi;
-use smallvec::SmallVec;
 
-use crate::{Body, Name, Op, Traits, Value};
+use crate::{Body, Name, Op, ShortList, Traits, TypeKind, Value};
 
 /// A kind of effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +49,7 @@ impl Effect {
 
 /// How a view relates to what it views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ViewKind {
     /// Some part of the storage, indexed in some other way.
     Part,
@@ -61,6 +61,7 @@ pub enum ViewKind {
 
 /// A result that shares storage with an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct View {
     /// How the two relate.
     pub kind: ViewKind,
@@ -81,8 +82,8 @@ impl Body {
 
     /// The effects that the operation's description gives it, without those of its regions or its callee.
     /// An operation that declares none has one [`EffectKind::Unknown`].
-    pub fn effects(&self, op: Op) -> SmallVec<[Effect; 4]> {
-        let mut effects = SmallVec::new();
+    pub fn effects(&self, op: Op) -> ShortList<Effect> {
+        let mut effects = ShortList::new();
         if !self.has(op, Traits::KNOWN_EFFECTS) {
             effects.push(Effect::new(EffectKind::Unknown, None));
         }
@@ -111,7 +112,7 @@ impl Body {
                 }
             };
             let applies =
-                |target: &&Value| record.condition != abi::WHEN_BUFFER || self.type_of(**target).is_buffer();
+                |target: &&Value| record.condition != abi::WHEN_BUFFER || self.may_be_buffer(**target);
             effects.extend(targets.iter().filter(applies).map(|&target| Effect {
                 kind,
                 target: Some(target),
@@ -121,9 +122,14 @@ impl Body {
         effects
     }
 
+    fn may_be_buffer(&self, value: Value) -> bool {
+        let ty = self.type_of(value);
+        ty.is_buffer() || matches!(ty.kind(), TypeKind::Newer)
+    }
+
     /// The results of the operation that share storage with its operands.
-    pub fn views(&self, op: Op) -> SmallVec<[View; 2]> {
-        let mut views = SmallVec::new();
+    pub fn views(&self, op: Op) -> ShortList<View> {
+        let mut views = ShortList::new();
         for record in self.description(op).view_records() {
             let kind = match record.kind {
                 abi::VIEW_SAME => ViewKind::Same,

@@ -5,10 +5,11 @@ use std::ops::Range;
 use dynpass_abi as abi;
 use smallvec::SmallVec;
 
-use crate::{Block, Body, Op, Region, Traits, Value};
+use crate::{Block, Body, Op, Region, ShortList, Traits, Value};
 
 /// Operands that feed a channel.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Source {
     /// The operation that holds the regions, or a terminator in one of them.
     pub op: Op,
@@ -18,6 +19,7 @@ pub struct Source {
 
 /// Values that a channel feeds.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Sink<'a> {
     /// The block whose arguments they are, or `None` for the operation's results.
     pub block: Option<Block>,
@@ -28,11 +30,12 @@ pub struct Sink<'a> {
 /// Ties lists of values together: slot `i` of each sink holds slot `i` of one of the sources.
 /// The initial values, yields, carried arguments and results of a loop are one channel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Channel<'a> {
     /// Where the values come from.
-    pub sources: SmallVec<[Source; 2]>,
+    pub sources: ShortList<Source>,
     /// Where they go.
-    pub sinks: SmallVec<[Sink<'a>; 2]>,
+    pub sinks: ShortList<Sink<'a>>,
 }
 
 impl Channel<'_> {
@@ -61,7 +64,7 @@ fn skip(range: Range<usize>, offset: u32) -> Range<usize> {
 impl Body {
     /// For each successor of the terminator, the indices of the operands that become its arguments;
     /// `None` where the description does not say.
-    pub fn successor_operands(&self, op: Op) -> SmallVec<[Option<Range<usize>>; 2]> {
+    pub fn successor_operands(&self, op: Op) -> ShortList<Option<Range<usize>>> {
         let mut passed = SmallVec::from_elem(None, self.successors(op).len());
         for record in self.description(op).branch_records() {
             let lists = self.operand_lists(op, record.operand as usize);
@@ -69,7 +72,7 @@ impl Body {
                 passed[index] = Some(list);
             }
         }
-        passed
+        ShortList(passed)
     }
 
     /// The terminators through which control may pass from the region to its operation.
@@ -86,8 +89,8 @@ impl Body {
 
     /// How values pass into, between and out of the operation's regions. Nothing is known about operands,
     /// arguments and results that are in no channel.
-    pub fn channels(&self, op: Op) -> SmallVec<[Channel<'_>; 1]> {
-        let mut channels = SmallVec::<[Channel; 1]>::new();
+    pub fn channels(&self, op: Op) -> Vec<Channel<'_>> {
+        let mut channels = Vec::new();
         for &abi::FlowRecord { channel, kind, group, offset } in self.description(op).flow_records() {
             channels.resize_with(channels.len().max(channel as usize + 1), Channel::default);
             let (Channel { sources, sinks }, group) = (&mut channels[channel as usize], group as usize);
@@ -117,7 +120,7 @@ impl Body {
                         values: &self.results(op)[skip(self.result_range(op, group), offset)],
                     });
                 }
-                _ => return SmallVec::new(),
+                _ => return Vec::new(),
             }
         }
         channels
@@ -125,7 +128,7 @@ impl Body {
 
     /// The ways in which control may pass between the operation and its regions; a region without blocks
     /// passes it straight on. `None` means that they may run in any order, any number of times.
-    pub fn region_edges(&self, op: Op) -> Option<SmallVec<[(Point, Point); 4]>> {
+    pub fn region_edges(&self, op: Op) -> Option<ShortList<(Point, Point)>> {
         let records = self.description(op).edge_records();
         let points = |group: u32| {
             let regions = if group == abi::NONE { &[] } else { self.region_group(op, group as usize) };

@@ -1,6 +1,8 @@
 //! Handles into a body's tables. Each is only meaningful in the body that it came from.
 #![allow(unsafe_code)]
 
+use std::fmt;
+
 use dynpass_abi::NONE;
 
 /// A type that is a `u32` and nothing else, so that slices of it cross the plugin boundary as they are.
@@ -26,19 +28,63 @@ macro_rules! handle {
         #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(u32);
 
-        cranelift_entity::entity_impl!($name, $prefix);
-
         impl $name {
+            /// Its place in a side table. A body numbers its handles from 0, and never uses a number again.
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+
+            /// The handle with this [`index`](Self::index).
+            #[inline]
+            pub const fn from_index(index: usize) -> Self {
+                debug_assert!(index < NONE as usize);
+                Self(index as u32)
+            }
+
+            /// Its index, as a key of [`crate::graph::Lists`] or a node of a graph.
+            #[inline]
+            pub const fn as_u32(self) -> u32 {
+                self.0
+            }
+
+            /// The reverse of [`Self::as_u32`].
+            #[inline]
+            pub const fn from_u32(index: u32) -> Self {
+                Self(index)
+            }
+
             /// The handle with this number in the ABI, unless that is `NONE`.
             #[inline]
+            #[doc(hidden)]
             pub fn from_raw(raw: u32) -> Option<Self> {
                 (raw != NONE).then_some(Self(raw))
             }
 
             /// The ABI's number for a handle that may be absent.
             #[inline]
+            #[doc(hidden)]
             pub fn to_raw(handle: Option<Self>) -> u32 {
                 handle.map_or(NONE, |handle| handle.0)
+            }
+        }
+
+        impl From<$name> for usize {
+            #[inline]
+            fn from(handle: $name) -> Self {
+                handle.index()
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write!(f, concat!($prefix, "{}"), self.0)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                fmt::Display::fmt(self, f)
             }
         }
 
@@ -84,6 +130,7 @@ pub struct Use {
 
 /// A place for an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Place {
     /// Just before this operation.
     Before(Op),

@@ -3,12 +3,16 @@
 //! A [`Body`] holds one function, or the top level of a module, as tables indexed by [`Op`], [`Block`],
 //! [`Region`] and [`Value`]. [`Type`]s, [`Attr`]ibutes and [`AffineExpr`]essions are interned for the whole
 //! process. What an operation means is in its [`Description`].
+//!
+//! Depend on `dynpass-sdk`, which re-exports the stable part of this crate. The rest, which is [`node`] and
+//! the hidden items, speaks in the ABI's raw numbers, serves the host and the SDK, and may change in any release.
 
 mod affine;
 mod affine_simplify;
 mod attr;
 mod body;
 mod calls;
+mod collections;
 mod description;
 mod dictionary;
 mod dominance;
@@ -17,6 +21,7 @@ mod flow;
 pub mod graph;
 mod groups;
 mod handles;
+mod mentions;
 pub mod node;
 mod number;
 mod symbols;
@@ -27,7 +32,7 @@ pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
 pub use attr::{Attr, AttrKind, Location};
 pub use body::{Body, Definition};
 pub use calls::Callee;
-pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+pub use collections::{HandleSet, ShortList, ShortListItems};
 pub use description::{Arity, Description, Group, Traits};
 pub use dictionary::{Dictionary, Key, Name};
 pub use dominance::{Cfg, Dominance};
@@ -35,6 +40,7 @@ pub use dynpass_abi::{DYNAMIC, NESTING_LIMIT};
 pub use effects::{Effect, EffectKind, View, ViewKind};
 pub use flow::{Channel, Point, Sink, Source};
 pub use handles::{Block, Op, Place, Region, Use, Value};
+pub use mentions::{SymbolFinder, SymbolMention};
 pub use number::FloatFormat;
 pub use symbols::Symbols;
 pub use types::{Signedness, Type, TypeKind};

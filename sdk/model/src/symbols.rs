@@ -60,6 +60,7 @@ impl Symbols {
     }
 
     /// Each symbol that has the name of an earlier one beside it, after that earlier one.
+    #[doc(hidden)]
     pub fn repeats(&self) -> &[(Op, Op)] {
         &self.repeats
     }

@@ -164,18 +164,21 @@ impl Type {
 
     /// The type with this id in the ABI.
     #[inline]
+    #[doc(hidden)]
     pub const fn from_id(id: u32) -> Self {
         Self(id)
     }
 
     /// Its id in the ABI, which varies from run to run.
     #[inline]
+    #[doc(hidden)]
     pub const fn id(self) -> u32 {
         self.0
     }
 
     /// Its interned node.
     #[inline]
+    #[doc(hidden)]
     pub fn node(self) -> Node {
         Node::of(self.0)
     }

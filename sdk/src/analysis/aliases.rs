@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Inflows;
-use crate::{Attr, Definition, EffectKind, EntityRef, Function, Op, Traits, TypeKind, Use, Value, name};
+use crate::{Attr, Definition, EffectKind, Function, Op, Traits, TypeKind, Use, Value, name};
 
 bitflags::bitflags! {
     /// Where the storage of a class may come from.
@@ -73,7 +73,7 @@ impl Aliases {
     /// The same, for a caller that has the function's inflows already.
     pub fn with_inflows(function: &Function, inflows: &Inflows) -> Self {
         let count = function.value_bound();
-        let values = || (0..count).map(Value::new);
+        let values = || (0..count).map(Value::from_index);
         let mut last = None;
         let is_buffer: Vec<bool> = values()
             .map(|value| function.type_of(value))

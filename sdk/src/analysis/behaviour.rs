@@ -1,20 +1,18 @@
 //! What running an operation does, with its callee and its regions taken into account.
 
-use smallvec::SmallVec;
-
 use crate::graph::Components;
-use crate::{Cfg, Effect, EffectKind, EntityRef, Function, Op, Traits, Value};
+use crate::{Cfg, Effect, EffectKind, Function, Op, ShortList, Traits, Value};
 
 /// What one operation does, apart from the operations in its regions.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Behaviour {
     /// Its effects.
-    pub effects: SmallVec<[Effect; 4]>,
+    pub effects: ShortList<Effect>,
     /// Whether control may fail to come out of it in the ordinary way: it may loop, unwind or exit.
     pub may_not_return: bool,
     /// The operands that it only accesses, keeping no reference to them and handing none on.
-    pub borrowed: SmallVec<[Value; 2]>,
+    pub borrowed: ShortList<Value>,
 }
 
 impl Function {
@@ -33,7 +31,7 @@ impl Function {
             self.operands(op).iter().filter(|&&operand| Some(operand) == effect.target).count() == targeted
         };
         let borrowed = if is_unknown {
-            SmallVec::new()
+            ShortList::new()
         } else {
             effects.iter().filter(is_only_target).filter_map(|effect| effect.target).collect()
         };

@@ -1,7 +1,7 @@
 //! The values that merely pass others on: block arguments, phis, and what regions carry and yield.
 
 use crate::graph::Lists;
-use crate::{Block, Body, EntityRef, EntitySet, Op, Traits, Use, Value};
+use crate::{Block, Body, HandleSet, Op, Traits, Use, Value};
 
 /// An operand whose value may become another value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct Inflow {
 /// For each value that only ever is one of some others, those others.
 pub struct Inflows {
     lists: Lists<Inflow>,
-    is_complete: EntitySet<Value>,
+    is_complete: HandleSet<Value>,
     /// The operands that are inflows, by their place among all of the body's lists.
     is_inflow: Vec<bool>,
 }
@@ -24,7 +24,7 @@ impl Inflows {
     /// Follows the branches, phis and channels of a body.
     pub fn of(body: &Body) -> Self {
         let mut flows: Vec<(Value, Use)> = Vec::new();
-        let mut is_complete = EntitySet::new();
+        let mut is_complete = HandleSet::new();
         let mut obscure_blocks: Vec<Block> = Vec::new();
         let at = |op: Op, index: usize| Use { op, index: index as u32 };
         for op in body.walk_from(body.root()) {

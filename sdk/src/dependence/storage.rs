@@ -1,7 +1,7 @@
 //! Which accesses may touch the same storage, whatever their subscripts.
 
 use crate::analysis::{AliasClass, Aliases, Provenance};
-use crate::{EntityRef, Function, Name, Value};
+use crate::{Function, Name, Value};
 
 /// What an access touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -48,7 +48,7 @@ fn text(text: &str) -> Text {
 pub(crate) unsafe fn attach(host: &'static HostLevel1) {
     API.get_or_init(|| {
         // SAFETY: the caller vouches for the table.
-        unsafe { crate::node::attach(host) };
+        unsafe { dynpass_model::node::attach(host) };
         // The host reports a pass's panic, with its names; the usual message would only repeat it.
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {

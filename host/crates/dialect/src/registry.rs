@@ -160,7 +160,7 @@ fn group(group: &Group) -> ir::Group {
         Arity::Variadic => ir::Arity::Variadic,
         Arity::Nested(sizes) => ir::Arity::Nested(Name::new(sizes)),
     };
-    ir::Group { name: Name::new(&group.name), arity }
+    ir::Group::new(Name::new(&group.name), arity)
 }
 
 fn effect(effect: &Effect) -> abi::EffectRecord {

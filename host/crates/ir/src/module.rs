@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::{BodyBuf, Dictionary, EntityRef, NewOp, Op, Symbols, Traits};
+use crate::{BodyBuf, Dictionary, NewOp, Op, Symbols, Traits};
 
 /// The kind of text that a module was read from, and is printed as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,8 +114,8 @@ impl Module {
     pub fn tidy(&mut self) {
         for (index, slot) in self.functions.iter_mut().enumerate() {
             match slot {
-                Some(_) if self.top.is_erased(Op::new(index)) => *slot = None,
-                Some(body) if body.is_changed() && mirror(&mut self.top, Op::new(index), body) => {
+                Some(_) if self.top.is_erased(Op::from_index(index)) => *slot = None,
+                Some(body) if body.is_changed() && mirror(&mut self.top, Op::from_index(index), body) => {
                     drop(self.symbols.take())
                 }
                 _ => {}

@@ -13,6 +13,9 @@ use rustc_hash::FxHashSet;
 
 pub use crate::handles::{Word, cast};
 
+/// One of the host's own flags: see [`Node::holds_alias`].
+const HOLDS_ALIAS: u32 = 1 << 16;
+
 static HOST: OnceLock<&'static HostLevel1> = OnceLock::new();
 
 /// Makes this library use the host's nodes from now on.
@@ -151,7 +154,7 @@ impl Node {
 
     /// Whether it holds something that MLIR prints through an alias, numbers, or lists as a resource.
     pub fn holds_alias(self) -> bool {
-        self.0.holds & abi::HOLDS_ALIAS != 0
+        self.0.holds & HOLDS_ALIAS != 0
     }
 
     /// The height of its tree. Readers refuse what is higher than [`crate::NESTING_LIMIT`].

@@ -2,7 +2,7 @@
 
 use dynpass_abi::*;
 
-use super::{Node, Parts};
+use super::{HOLDS_ALIAS, Node, Parts};
 use crate::{Attr, AttrKind, FloatFormat, Type, TypeKind, number};
 
 fn kind_of(id: u32) -> Option<u32> {

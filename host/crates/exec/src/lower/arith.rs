@@ -1,6 +1,6 @@
 //! The dialects that compute: `arith`, `index`, `math`, and a little of `vector`, `llvm` and `ub`.
 
-use dynpass_ir::{Attr, AttrKind, EntityRef, Op};
+use dynpass_ir::{Attr, AttrKind, Op};
 use rustc_apfloat::Round;
 
 use super::{Lowering, register, registers};

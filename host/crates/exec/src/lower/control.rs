@@ -1,6 +1,6 @@
 //! Branches, calls and structured control flow.
 
-use dynpass_ir::{Block, EntityRef, Op, Region, Value};
+use dynpass_ir::{Block, Op, Region, Value};
 
 use super::{Lowering, label, register, registers};
 use crate::code::{Counter, Instruction, Label, Register};

@@ -1,6 +1,6 @@
 //! The `memref` dialect.
 
-use dynpass_ir::{AffineKind, EntityRef, Op, Value};
+use dynpass_ir::{AffineKind, Op, Value};
 
 use super::control::jump;
 use super::{Lowering, register, registers};

@@ -11,7 +11,7 @@ mod memref;
 
 use std::sync::Arc;
 
-use dynpass_ir::{Attr, Block, Body, Definition, EffectKind, EntityRef, Op, Region, Type, TypeKind, Value};
+use dynpass_ir::{Attr, Block, Body, Definition, EffectKind, Op, Region, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 pub use self::calls::parameter_attributes;

@@ -4,7 +4,7 @@ use dynpass_abi::{self as abi, BlockRecord, NONE, OpRecord, RegionRecord, ValueR
 
 use super::{BodyBuf, Origin};
 use crate::node::cast;
-use crate::{Attr, Block, Dictionary, EntityRef, Op, OpDefinition, Region, Type, Value};
+use crate::{Attr, Block, Dictionary, Op, OpDefinition, Region, Type, Value};
 
 /// An operation to create.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ impl BodyBuf {
     /// A value that nothing defines yet.
     #[inline]
     pub fn new_value(&mut self, ty: Type) -> Value {
-        let value = Value::new(self.value_bound());
+        let value = Value::from_index(self.value_bound());
         self.storage.values().push(ValueRecord {
             type_id: ty.id(),
             kind: abi::VALUE_UNDEFINED,
@@ -60,7 +60,7 @@ impl BodyBuf {
 
     /// The free-standing constant of this type and attribute. There is one of each in a body.
     pub fn constant_value(&mut self, ty: Type, attr: Attr) -> Value {
-        let next = Value::new(self.value_bound());
+        let next = Value::from_index(self.value_bound());
         let value = *self.constants.entry((ty, attr)).or_insert(next);
         if value == next {
             let record = ValueRecord {
@@ -77,14 +77,14 @@ impl BodyBuf {
 
     /// An empty region that no operation holds yet.
     pub fn new_region(&mut self) -> Region {
-        let region = Region::new(self.region_bound());
+        let region = Region::from_index(self.region_bound());
         self.storage.regions().push(RegionRecord { op: NONE, index: 0, first: NONE, last: NONE });
         region
     }
 
     /// An empty block that no region holds yet: see [`Self::insert_block`].
     pub fn new_block(&mut self) -> Block {
-        let block = Block::new(self.block_bound());
+        let block = Block::from_index(self.block_bound());
         let record = BlockRecord {
             region: NONE,
             previous: NONE,
@@ -102,7 +102,7 @@ impl BodyBuf {
     /// An operation that no block holds yet: see [`Self::insert`].
     #[inline]
     pub fn new_op(&mut self, new: &NewOp) -> Op {
-        let op = Op::new(self.op_bound());
+        let op = Op::from_index(self.op_bound());
         let list =
             self.push_list(&[cast(new.operands), cast(new.results), cast(new.successors), cast(new.regions)]);
         self.storage.ops().push(OpRecord {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 pub use self::build::NewOp;
 use self::storage::Storage;
 use self::uses::UseIndex;
-use crate::{Attr, Block, Body, Definition, EntityRef, Op, OpDefinition, Region, Type, Value};
+use crate::{Attr, Block, Body, Definition, Op, OpDefinition, Region, Type, Value};
 
 /// Where an operation or a block argument came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

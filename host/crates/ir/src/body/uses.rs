@@ -6,7 +6,7 @@
 use dynpass_abi::NONE;
 
 use super::BodyBuf;
-use crate::{EntityRef, Op, Use, Value};
+use crate::{Op, Use, Value};
 
 /// How often a pass may have the body scanned before the index pays for itself.
 const FREE_SCANS: u32 = 4;
@@ -45,7 +45,7 @@ impl BodyBuf {
     pub fn uses(&mut self, value: Value) -> Vec<Use> {
         let (body, index) = (self.storage.body(), &mut self.uses);
         if !std::mem::replace(&mut index.is_built, true) {
-            (0..body.op_bound()).map(Op::new).for_each(|op| index.record(op, body.operands(op)));
+            (0..body.op_bound()).map(Op::from_index).for_each(|op| index.record(op, body.operands(op)));
         }
         let mut found = Vec::new();
         let (mut at, mut kept) = (index.heads.get(value.index()).copied().unwrap_or(NONE), NONE);
@@ -78,11 +78,11 @@ impl BodyBuf {
             return;
         }
         self.uses.scans += 1;
-        let mut targets: Vec<Value> = (0..self.value_bound()).map(Value::new).collect();
+        let mut targets: Vec<Value> = (0..self.value_bound()).map(Value::from_index).collect();
         for &(from, to) in pairs.iter().rev() {
             targets[from.index()] = targets[to.index()];
         }
-        for op in (0..self.op_bound()).map(Op::new) {
+        for op in (0..self.op_bound()).map(Op::from_index) {
             for index in 0..if self.is_erased(op) { 0 } else { self.operands(op).len() } {
                 self.set_operand(op, index, targets[self.operands(op)[index].index()]);
             }

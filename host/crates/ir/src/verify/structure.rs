@@ -1,6 +1,6 @@
 //! Checks on the shape of a body: regions, terminators, successors and symbols.
 
-use crate::{Block, Body, Diagnostic, EntityRef, NESTING_LIMIT, Op, Symbols, Traits};
+use crate::{Block, Body, Diagnostic, NESTING_LIMIT, Op, Symbols, Traits};
 
 /// What the other checks need to know about a body of sound shape.
 pub(super) struct Layout {

@@ -4,9 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::structure::Layout;
 use crate::graph::Lists;
-use crate::{
-    Block, BodyBuf, Definition, Diagnostic, Dominance, EntityRef, Format, Op, Traits, Type, TypeKind, Value,
-};
+use crate::{Block, BodyBuf, Definition, Diagnostic, Dominance, Format, Op, Traits, Type, TypeKind, Value};
 
 struct Checker<'a> {
     body: &'a BodyBuf,
@@ -86,8 +84,9 @@ impl Checker<'_> {
         let body = self.body;
         let (operands, incoming) = (body.operands(phi), body.successors(phi));
         let predecessors = self.predecessors.get_or_insert_with(|| {
-            let blocks =
-                (0..body.block_bound()).map(Block::new).filter(|&block| body.region_of(block).is_some());
+            let blocks = (0..body.block_bound())
+                .map(Block::from_index)
+                .filter(|&block| body.region_of(block).is_some());
             Lists::new(
                 body.block_bound(),
                 blocks.flat_map(|from| body.block_successors(from).iter().map(move |to| (to.as_u32(), from))),

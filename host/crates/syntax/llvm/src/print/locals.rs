@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use dynpass_ir::{Block, Body, Definition, EntityRef, Value};
+use dynpass_ir::{Block, Body, Definition, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::writer::{INVALID, Writer};
@@ -58,8 +58,8 @@ impl LocalNames {
     /// Blocks and earlier handles come first, so an original keeps its name and its copies get a suffix.
     fn make_unique(&mut self, body: &Body, count: usize) {
         let name = |index: usize| match index.checked_sub(self.first_value) {
-            Some(value) => body.value_name(Value::new(value)).unwrap_or_default(),
-            None => body.block_name(Block::new(index)).unwrap_or_default(),
+            Some(value) => body.value_name(Value::from_index(value)).unwrap_or_default(),
+            None => body.block_name(Block::from_index(index)).unwrap_or_default(),
         };
         let mut taken = FxHashSet::<Cow<[u8]>>::with_capacity_and_hasher(count, Default::default());
         let clashes: Vec<usize> = (0..self.labels.len())

@@ -1,6 +1,6 @@
 //! Each instruction by itself.
 
-use dynpass_ir::{Body, Definition, Diagnostic, EntitySet, Op, Type, TypeKind, Value, name};
+use dynpass_ir::{Body, Definition, Diagnostic, HandleSet, Op, Type, TypeKind, Value, name};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -58,7 +58,7 @@ fn cases(body: &Body, op: Op, ty: Type) -> Verdict {
 impl Checker<'_> {
     pub(super) fn function(&mut self, body: &Body) -> Result<(), Diagnostic> {
         blame(body, body.root(), self.function_header(body))?;
-        let (mut constants, mut has_exceptions) = (EntitySet::with_capacity(body.value_bound()), false);
+        let (mut constants, mut has_exceptions) = (HandleSet::new(), false);
         for block in body.child_blocks(body.root()) {
             if !body.is_entry(block) && !body.arguments(block).is_empty() {
                 return blame(
@@ -84,7 +84,7 @@ impl Checker<'_> {
         body: &Body,
         op: Op,
         opcode: Opcode,
-        constants: &mut EntitySet<Value>,
+        constants: &mut HandleSet<Value>,
     ) -> Verdict {
         let properties = body.properties(op);
         self.properties(opcode, properties)?;

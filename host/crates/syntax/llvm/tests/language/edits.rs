@@ -1,6 +1,6 @@
 //! What passes may leave behind.
 
-use dynpass_ir::{Attr, BodyBuf, EntityRef, Op, Type, Value};
+use dynpass_ir::{Attr, BodyBuf, Op, Type, Value};
 
 use super::*;
 
@@ -49,7 +49,7 @@ fn erasing_a_global_in_use_is_found_in_its_user() {
 fn damage(rng: &mut fastrand::Rng, body: &mut BodyBuf) {
     let ops: Vec<Op> = body.walk_from(body.root()).collect();
     let [op, other] = [(); 2].map(|()| ops[rng.usize(..ops.len())]);
-    let values = (0..body.value_bound()).map(Value::new);
+    let values = (0..body.value_bound()).map(Value::from_index);
     let ty = rng
         .choice(values.clone().map(|value| body.type_of(value)).chain([Type::index()]).collect::<Vec<_>>())
         .unwrap();

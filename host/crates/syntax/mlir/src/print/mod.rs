@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use dynpass_builtin::{Aliases, Mention, Naming, Writer};
-use dynpass_ir::{Attr, BodyBuf, EntityRef, Module, Op, Value};
+use dynpass_ir::{Attr, BodyBuf, Module, Op, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -93,9 +93,9 @@ fn map_parcels<T: Send>(parcels: &[Range<usize>], work: impl Fn(Range<usize>) ->
 
 /// Whether a body holds anything that the survey looks for. This is much faster than the survey.
 fn may_need_aliases(body: &BodyBuf) -> bool {
-    let ops = (0..body.op_bound()).map(Op::new);
+    let ops = (0..body.op_bound()).map(Op::from_index);
     let dictionaries = ops.flat_map(|op| [body.properties(op), body.attributes(op)]);
-    let mut types = (0..body.value_bound()).map(|index| body.type_of(Value::new(index)));
+    let mut types = (0..body.value_bound()).map(|index| body.type_of(Value::from_index(index)));
     types.any(|ty| ty.node().holds_alias())
         || dictionaries
             .filter(|entries| !entries.is_empty())

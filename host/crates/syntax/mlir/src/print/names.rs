@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use dynpass_ir::{Block, BodyBuf, EntityRef, Module, Op, Region, Value};
+use dynpass_ir::{Block, BodyBuf, Module, Op, Region, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
