@@ -60,7 +60,8 @@ impl<'a> OpView<'a> for Call<'a> {
     }
 }
 
-/// A load or a store of one element, in `memref`, `affine` or LLVM IR.
+/// A load or a store of one element, in `memref`, `affine` or LLVM IR. It may be volatile or atomic: ask
+/// [`crate::Function::behaviour`] before moving or erasing it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Access<'a> {
@@ -103,6 +104,8 @@ pub struct ScfFor<'a> {
     pub upper: Value,
     /// The step.
     pub step: Value,
+    /// Whether the counter and the bounds are compared as unsigned numbers.
+    pub is_unsigned: bool,
     /// The body, and what it carries.
     pub body: LoopBody<'a>,
 }
@@ -133,7 +136,8 @@ impl<'a> OpView<'a> for ScfFor<'a> {
     fn of(body: &'a Body, op: Op) -> Option<Self> {
         let (&[lower, upper, step], initial) =
             body.operands(op).split_first_chunk().filter(|_| body.is(op, "scf.for"))?;
-        Some(Self { lower, upper, step, body: LoopBody::new(body, op, initial)? })
+        let is_unsigned = body.attr(op, name!("unsignedCmp")).is_some();
+        Some(Self { lower, upper, step, is_unsigned, body: LoopBody::new(body, op, initial)? })
     }
 }
 

@@ -1,7 +1,6 @@
 //! Finds the functions to which a call in the module may pass overlapping buffers.
 
-use dynpass_sdk::analysis::Provenance;
-use dynpass_sdk::dependence::Storage;
+use dynpass_sdk::dependence::{Area, Storage};
 use dynpass_sdk::{Function, Module, Op, Traits, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,24 +49,22 @@ fn risky_calls(function: &Function) -> Vec<Call> {
     }
     let storage = Storage::of(function).with_distinct_arguments(true);
     let judge = |(call, buffers): (Op, Vec<Value>)| {
-        let is_unconditional = may_overlap(&buffers, &storage, |a, b| storage.may_mix(a, b));
-        (is_unconditional || may_overlap(&buffers, &storage, Provenance::may_overlap))
+        let is_unconditional = any_pair(&buffers, &storage, |a, b| storage.may_overlap(a, b));
+        let with_arguments = |a, b| storage.provenance(a).may_overlap(storage.provenance(b));
+        (is_unconditional || any_pair(&buffers, &storage, with_arguments))
             .then(|| Call { callee: function.resolve_callee(call), is_unconditional })
     };
     calls.into_iter().filter_map(judge).collect()
 }
 
-fn may_overlap(
-    buffers: &[Value],
-    storage: &Storage,
-    may_mix: impl Fn(Provenance, Provenance) -> bool,
-) -> bool {
-    let (mut areas, mut provenances) = (FxHashSet::default(), Vec::new());
+/// Whether two of the buffers have one area, or areas that may overlap.
+fn any_pair(buffers: &[Value], storage: &Storage, may_overlap: impl Fn(Area, Area) -> bool) -> bool {
+    // One area of each provenance stands for the others.
+    let (mut areas, mut samples) = (FxHashSet::default(), Vec::new());
     buffers.iter().map(|&buffer| storage.area(buffer)).any(|area| {
-        let provenance = storage.provenance(area);
-        let overlaps = !areas.insert(area) || provenances.iter().any(|&seen| may_mix(seen, provenance));
-        if !provenances.contains(&provenance) {
-            provenances.push(provenance);
+        let overlaps = !areas.insert(area) || samples.iter().any(|&sample| may_overlap(sample, area));
+        if samples.iter().all(|&sample| storage.provenance(sample) != storage.provenance(area)) {
+            samples.push(area);
         }
         overlaps
     })

@@ -131,10 +131,9 @@ impl Fuser<'_> {
         if second.footprint.band.is_empty() {
             return None;
         }
-        let feeds =
-            |first: &Node| mode != Mode::Sibling && first.footprint.shares_buffer(true, &second.footprint);
+        let feeds = |first: &Node| mode != Mode::Sibling && first.footprint.feeds(&second.footprint);
         let is_sibling =
-            |first: &Node| mode != Mode::Producer && first.footprint.shares_buffer(false, &second.footprint);
+            |first: &Node| mode != Mode::Producer && first.footprint.shares_input_with(&second.footprint);
         let nearby = done.iter().map(|(node, _)| node).enumerate().rev().take(MAX_DISTANCE);
         let partners = nearby
             .filter(|(_, first)| !first.footprint.band.is_empty() && (feeds(first) || is_sibling(first)));

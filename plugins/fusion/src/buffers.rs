@@ -145,9 +145,9 @@ fn subscript(access: &Access, dimension: usize) -> &Expr {
 fn slide(accesses: &[&Access], dimension: usize, depth: usize) -> Option<Fold> {
     let first = accesses[0];
     let mut start = subscript(first, dimension).clone();
-    for (index, inner) in first.scope.loops.iter().enumerate().skip(depth).rev() {
+    for (index, inner) in first.loops().enumerate().skip(depth).rev() {
         let begins = || inner.lower.last().cloned().unwrap_or_default();
-        start = start.substitute(&|var| (Variable::depth(var) == Some(index)).then(begins)).ok()?;
+        start = start.substitute(|var| (Variable::depth_of(var) == Some(index)).then(begins)).ok()?;
     }
     let offsets: Vec<Expr> = accesses
         .iter()
@@ -156,7 +156,7 @@ fn slide(accesses: &[&Access], dimension: usize, depth: usize) -> Option<Fold> {
     let (least, most) = if offsets.iter().all(|offset| offset.as_constant() == Some(0)) {
         (0, 0)
     } else {
-        extremes(accesses.iter().zip(&offsets).map(|(access, offset)| access.scope.domain.range(offset)))?
+        extremes(accesses.iter().zip(&offsets).map(|(access, offset)| access.domain().range(offset)))?
     };
     Some(Fold::Slide { origin: start.offset(least).ok()?, size: most.checked_sub(least)?.checked_add(1)? })
 }
@@ -169,7 +169,7 @@ fn wrap(pairs: &[(&Access, &Access)], dimension: usize, window: Window, is_last:
         together.extend([Constraint::at_most(&age, &reach.into()).ok()?, Constraint::NonNegative(age)]);
     }
     let distance = |&(write, read): &(&Access, &Access)| {
-        let runs = Instance::OTHER.adopt_set(&read.scope.domain).intersection(&write.scope.domain);
+        let runs = Instance::OTHER.adopt_set(read.domain()).intersection(write.domain());
         let apart =
             subscript(write, dimension).minus(&Instance::OTHER.adopt(subscript(read, dimension))).ok()?;
         Some(runs.intersection(&together).range(&apart))
@@ -217,7 +217,7 @@ fn apply(
     };
     let subscripts: Vec<Vec<Expr>> = accesses.iter().map(folded).collect::<Option<_>>()?;
     for (access, subscripts) in accesses.iter().zip(subscripts) {
-        let loops: Vec<Loop> = access.scope.loops.iter().map(|level| Loop::clone(level)).collect();
+        let loops: Vec<Loop> = access.loops().cloned().collect();
         let (map, indices) = Counters::of(function, &loops, &[]).map(function, &subscripts);
         let fixed = &function.operands(access.op)[..=usize::from(access.writes)];
         function.set_operands(access.op, &[fixed, &indices].concat());

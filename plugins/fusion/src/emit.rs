@@ -1,6 +1,6 @@
 //! Turning expressions and sets back into affine operations, and the parts of those.
 
-use dynpass_sdk::dependence::{Instance, Loop, Variable};
+use dynpass_sdk::dependence::{Loop, Variable};
 use dynpass_sdk::sets::{Atom, Constraint, Expr, Quotient, Var};
 use dynpass_sdk::views::{AffineFor, Bound, OpView};
 use dynpass_sdk::{
@@ -42,7 +42,7 @@ pub fn is_symbol(function: &Function, value: Value) -> bool {
     holder == Some(function.root()) && function.has(function.root(), Traits::AFFINE_SCOPE)
 }
 
-/// The values of the counters of [`Instance::OWN`] and of [`Instance::OTHER`].
+/// The values of the counters of `Instance::OWN` and of `Instance::OTHER`.
 pub struct Counters([Vec<Value>; 2]);
 
 /// Expressions over dimensions and symbols, with the values of those.
@@ -58,7 +58,7 @@ impl Counters {
         Self([own, other].map(|loops| loops.iter().map(|level| counter(function, level.op)).collect()))
     }
 
-    /// Gives the next counter of [`Instance::OWN`] its value.
+    /// Gives the next counter of `Instance::OWN` its value.
     pub fn push(&mut self, value: Value) {
         self.0[0].push(value);
     }
@@ -111,7 +111,7 @@ impl Counters {
 
     fn value_of(&self, var: Var) -> Value {
         match var.into() {
-            Variable::Counter(Instance(instance), depth) => self.0[usize::from(instance)][depth],
+            Variable::Counter(instance, depth) => self.0[usize::from(instance.number())][depth],
             Variable::Parameter(value) => value,
         }
     }
@@ -119,10 +119,9 @@ impl Counters {
     fn lower<'a>(&self, function: &Function, exprs: impl Iterator<Item = &'a Expr> + Clone) -> Lowered {
         let mut operands = Vec::new();
         for expr in exprs.clone() {
-            expr.all_vars(&mut |var| {
+            expr.for_each_var(|var| {
                 let value = self.value_of(var);
                 operands.extend((!operands.contains(&value)).then_some(value));
-                true
             });
         }
         operands.sort_by_key(|&value| is_symbol(function, value));
@@ -140,11 +139,13 @@ impl Counters {
 
 fn affine(expr: &Expr, input: &impl Fn(Var) -> AffineExpr) -> AffineExpr {
     if let Some((rest, quotient, factor)) = split_remainder(expr) {
-        return affine(&rest, input) + affine(&quotient.dividend, input) % quotient.divisor * factor;
+        return affine(&rest, input) + affine(quotient.dividend(), input) % quotient.divisor() * factor;
     }
     let terms = expr.terms().iter().map(|(atom, coefficient)| match atom {
         Atom::Var(var) => input(*var) * *coefficient,
-        Atom::Floor(quotient) => affine(&quotient.dividend, input).floor_div(quotient.divisor) * *coefficient,
+        Atom::Floor(quotient) => {
+            affine(quotient.dividend(), input).floor_div(quotient.divisor()) * *coefficient
+        }
     });
     terms.fold(AffineExpr::constant(0), |sum, term| sum + term) + expr.constant()
 }
@@ -153,9 +154,9 @@ fn affine(expr: &Expr, input: &impl Fn(Var) -> AffineExpr) -> AffineExpr {
 fn split_remainder(expr: &Expr) -> Option<(Expr, &Quotient, i64)> {
     expr.terms().iter().find_map(|(atom, coefficient)| {
         let Atom::Floor(quotient) = atom else { return None };
-        let factor = (coefficient % quotient.divisor == 0).then(|| coefficient / quotient.divisor)?;
-        let rest = expr.plus_multiple(&quotient.dividend.modulo(quotient.divisor).ok()?, factor).ok()?;
-        (rest.terms().len() + 1 < expr.terms().len()).then_some((rest, &**quotient, -factor))
+        let factor = (coefficient % quotient.divisor() == 0).then(|| coefficient / quotient.divisor())?;
+        let rest = expr.plus_multiple(&quotient.dividend().modulo(quotient.divisor()).ok()?, factor).ok()?;
+        (rest.terms().len() + 1 < expr.terms().len()).then_some((rest, quotient, -factor))
     })
 }
 

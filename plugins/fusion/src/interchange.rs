@@ -4,7 +4,7 @@
 //! loop stands, each dependence is carried by the same sequential loop as before.
 
 use dynpass_sdk::dependence::{Footprint, Instance, Loop, Variable};
-use dynpass_sdk::sets::{Constraint, Expr};
+use dynpass_sdk::sets::Expr;
 use dynpass_sdk::{Function, Place};
 
 use crate::block::{Context, Node};
@@ -26,30 +26,22 @@ impl Interchange {
         let is_rectangular = |level: &&Loop| {
             let mut bounds = level.lower.iter().chain(&level.upper);
             level.has_all_bounds
-                && bounds.all(|bound| bound.all_vars(&mut |var| Variable::depth(var).is_none()))
+                && bounds.all(|bound| bound.all_vars(|var| Variable::depth_of(var).is_none()))
         };
         let depth = nest.band.iter().take_while(is_rectangular).count();
         if depth < 2 || nest.accesses().len() > MAX_ACCESSES {
             return None;
         }
         let pairs = nest.conflicts(nest, context.storage)?;
-        // Each pair is there both ways round, so one direction is enough.
-        let is_sequential = |&level: &usize| {
-            let apart =
-                Instance::OWN.distance_to(Instance::OTHER, level).offset(-1).map(Constraint::NonNegative);
-            apart.map_or(true, |apart| {
-                let apart = [apart];
-                pairs.iter().any(|(a, b)| !a.is_tied_to(b, level, 0) && a.may_meet_when(b, &apart))
-            })
-        };
+        let is_sequential = |&level: &usize| pairs.iter().any(|(a, b)| a.may_meet_across(b, level));
         let mut order: Vec<usize> = (0..depth).collect();
         order.sort_by_cached_key(is_sequential);
         let keeps_locality = order[depth - 1] == depth - 1 || nest.work <= SMALL_NEST;
         if order.is_sorted() || !(keeps_locality || context.options.maximal) {
             return None;
         }
-        let mut footprint = nest.substitute(&|var| {
-            let former = Variable::depth(var)?;
+        let mut footprint = nest.substitute(|var| {
+            let former = Variable::depth_of(var)?;
             Some(Expr::from(Instance::OWN.counter(order.iter().position(|&level| level == former)?)))
         })?;
         footprint.band = order.iter().map(|&level| nest.band[level].clone()).collect();

@@ -49,7 +49,7 @@ impl Merge {
     ) -> Result<Self, Refusal> {
         let mut shifts = Vec::new();
         for (a, b) in first.band.iter().zip(&second.band) {
-            let Some(shift) = b.substitute(&delay(&shifts)).and_then(|b| alignment(a, &b)) else { break };
+            let Some(shift) = b.substitute(delay(&shifts)).and_then(|b| alignment(a, &b)) else { break };
             shifts.push(shift);
         }
         // The analysis of aliases would not know the new values.
@@ -193,7 +193,7 @@ impl fmt::Display for Merge {
 /// What the counters of a delayed nest were, in terms of the new ones.
 fn delay(shifts: &[i64]) -> impl Fn(Var) -> Option<Expr> {
     move |var| {
-        let depth = Variable::depth(var)?;
+        let depth = Variable::depth_of(var)?;
         Expr::from(var).offset(-*shifts.get(depth)?).ok()
     }
 }
@@ -202,7 +202,7 @@ fn shift(nest: &Footprint, shifts: &[i64]) -> Result<Option<Footprint>, Refusal>
     if shifts.iter().all(|&shift| shift == 0) {
         return Ok(None);
     }
-    nest.substitute(&delay(shifts)).map(Some).ok_or(Refusal::Shape)
+    nest.substitute(delay(shifts)).map(Some).ok_or(Refusal::Shape)
 }
 
 /// How far `a` is ahead of `b`, if by a constant that leaves room for arithmetic.

@@ -35,7 +35,7 @@ impl Refusal {
             Self::Between(..) => "an operation between them must follow one and precede the other".to_owned(),
             Self::Breaks(Dependence::Use(_)) => "it uses a result of that nest".to_owned(),
             Self::Breaks(Dependence::Assumed) => "there is too much to compare".to_owned(),
-            Self::Breaks(dependence) => format!("a {} would be reversed", dependence.label()),
+            Self::Breaks(dependence) => format!("a {dependence} would be reversed"),
             Self::Cost(extra) => {
                 format!("it would add {:.0}% of computation, which exceeds compute-tolerance", extra * 100.0)
             }
@@ -55,7 +55,7 @@ impl Refusal {
             Dependence::ReadAfterWrite(a, b) => ((a, "this write"), (b, "this read")),
             Dependence::WriteAfterRead(a, b) => ((a, "this read"), (b, "this write")),
             Dependence::WriteAfterWrite(a, b) => ((a, "this write"), (b, "this write")),
-            Dependence::Use(_) | Dependence::Assumed => return,
+            _ => return,
         };
         report
             .note(earlier.0, format_args!("{} must come first", earlier.1))

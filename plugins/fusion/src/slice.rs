@@ -21,8 +21,8 @@ use crate::refusal::Refusal;
 const GUEST: Instance = Instance::OWN;
 const HOST: Instance = Instance::OTHER;
 /// A second guest and a second host, for questions about two slices.
-const SECOND_GUEST: Instance = Instance(2);
-const SECOND_HOST: Instance = Instance(3);
+const SECOND_GUEST: Instance = Instance::new(2);
+const SECOND_HOST: Instance = Instance::new(3);
 
 /// The most accesses that the two nests may have, and the most writes and reads that may meet.
 const MAX_ACCESSES: usize = 2048;
@@ -203,10 +203,10 @@ impl<'a> Pair<'a> {
     fn hosts(&self) -> Vec<Loop> {
         let Some(&(_, first)) = self.between.first() else { return Vec::new() };
         let depth = self.between.iter().map(|(_, other)| first.common_depth(other)).min().unwrap_or(0);
-        let loops = &first.scope.loops;
+        let loops: Vec<&Loop> = first.loops().collect();
         let is_direct =
             |&index: &usize| index == 0 || self.function.parent(loops[index].op) == Some(loops[index - 1].op);
-        (0..depth).take_while(is_direct).map(|index| Loop::clone(&loops[index])).collect()
+        (0..depth).take_while(is_direct).map(|index| loops[index].clone()).collect()
     }
 
     /// For each write of the producer and read of the consumer, the runs in which they meet.

@@ -63,7 +63,7 @@ pub fn from_roots(function: &Function, inflows: &Inflows, scope: Scope) -> Liven
         .into_iter()
         .filter(|&(op, conduct)| !conduct.is_removable() && !function.has(op, Traits::DEBUG))
     {
-        match marker.private_targets(op).filter(|_| conduct.difference(Conduct::CHANGES).is_removable()) {
+        match marker.private_targets(op).filter(|_| (conduct - Conduct::CHANGES).is_removable()) {
             Some(classes) => {
                 classes.into_iter().for_each(|class| marker.writers.entry(class).or_default().push(op))
             }

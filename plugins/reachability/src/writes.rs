@@ -117,7 +117,7 @@ fn is_dead(
     let comes_round = |read: &Access| {
         let mut carriers = 0..store.common_depth(read);
         is_rival(read)
-            && if store.scope.is_exact {
+            && if store.has_exact_domain() {
                 carriers
                     .any(|depth| store.may_meet_when(read, &Instance::OWN.precedes(Instance::OTHER, depth)))
             } else {
@@ -151,7 +151,7 @@ fn is_dead(
 }
 
 fn may_cover(access: &Access, store: &Access) -> bool {
-    access.writes && access.is_exact() && access.array == store.array && !access.is_plainly_apart(store)
+    access.writes && access.is_exact() && access.array == store.array && access.may_meet(store)
 }
 
 fn frees(function: &Function, op: Op, store: &Access) -> bool {

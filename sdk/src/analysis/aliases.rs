@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 use super::Inflows;
 use crate::{Attr, Definition, EffectKind, Function, Op, Traits, TypeKind, Use, Value, name};
 
-bitflags::bitflags! {
+super::flags::flags! {
     /// Where the storage of a class may come from.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Provenance: u8 {
+    pub struct Provenance {
         /// An allocation in this function.
         const ALLOCATION = 1;
         /// A global, which is in no other class.
@@ -45,10 +44,17 @@ impl Provenance {
     }
 }
 
-/// A set of buffer values that may refer to the same storage. Classes are numbered below
-/// [`crate::Body::value_bound`].
+/// A set of buffer values that may refer to the same storage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct AliasClass(pub u32);
+pub struct AliasClass(u32);
+
+impl AliasClass {
+    /// Its number, which is below [`crate::Body::value_bound`].
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// The alias classes of a function's memrefs and pointers. Any other value may alias anything.
 pub struct Aliases {
@@ -107,7 +113,12 @@ impl Aliases {
     /// Where the storage of the value's class may come from.
     #[inline]
     pub fn provenance(&self, value: Value) -> Provenance {
-        self.provenances[self.class(value).0 as usize]
+        self.class_provenance(self.class(value))
+    }
+
+    #[inline]
+    pub(crate) fn class_provenance(&self, class: AliasClass) -> Provenance {
+        self.provenances[class.index()]
     }
 
     /// Whether the two values may refer to overlapping storage.

@@ -35,7 +35,8 @@ impl Function {
         } else {
             effects.iter().filter(is_only_target).filter_map(|effect| effect.target).collect()
         };
-        Behaviour { may_not_return: is_unknown || self.has(op, Traits::MAY_NOT_END), borrowed, effects }
+        let may_not_return = is_unknown || self.has(op, Traits::MAY_NOT_END) || self.has_cyclic_region(op);
+        Behaviour { effects, may_not_return, borrowed }
     }
 
     /// Whether the operation's regions run only while it does, with no effects but those of their operations
@@ -46,7 +47,7 @@ impl Function {
     }
 
     /// Whether branches inside one of the operation's own regions form a loop.
-    pub fn has_cyclic_region(&self, op: Op) -> bool {
+    fn has_cyclic_region(&self, op: Op) -> bool {
         self.regions(op).iter().filter(|&&region| self.blocks(region).nth(1).is_some()).any(|&region| {
             let cfg = Cfg::of(self, region);
             let components = Components::new(&cfg.successors, &cfg.predecessors);
@@ -55,10 +56,9 @@ impl Function {
     }
 }
 
-bitflags::bitflags! {
+super::flags::flags! {
     /// The gist of what an operation and all that it runs may do.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Conduct: u8 {
+    pub struct Conduct {
         /// It reads some state.
         const READS = 1;
         /// It writes, frees or fences, or does something unknown.
@@ -88,13 +88,15 @@ impl Conduct {
     /// The conduct of the operation itself, apart from the operations in its regions.
     #[inline]
     pub fn of(function: &Function, op: Op) -> Self {
-        let mut conduct = Self::empty();
-        conduct.set(Self::PINNED, function.has(op, Traits::PINNED | Traits::SYMBOL | Traits::DEBUG));
+        let is_pinned = function.has(op, Traits::PINNED | Traits::SYMBOL | Traits::DEBUG);
+        let mut conduct = if is_pinned { Self::PINNED } else { Self::empty() };
         if function.is_always_pure(op) {
             return conduct;
         }
         let behaviour = function.behaviour(op);
-        conduct.set(Self::MAY_NOT_RETURN, behaviour.may_not_return || function.has_cyclic_region(op));
+        if behaviour.may_not_return {
+            conduct |= Self::MAY_NOT_RETURN;
+        }
         for effect in behaviour.effects {
             conduct |= match effect.kind {
                 EffectKind::Read => Self::READS,

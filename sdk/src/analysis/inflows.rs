@@ -5,6 +5,7 @@ use crate::{Block, Body, HandleSet, Op, Traits, Use, Value};
 
 /// An operand whose value may become another value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Inflow {
     /// The operand: of a branch, a phi, a region's terminator or the operation that holds the region.
     pub operand: Use,

@@ -1,4 +1,5 @@
 //! Analyses that any pass may use. Each is a snapshot of a function: edits outdate it.
+//! A later version may prove more than this one.
 //!
 //! Control flow and dominance are [`crate::Cfg`] and [`crate::Dominance`].
 
@@ -6,6 +7,7 @@ mod aliases;
 mod behaviour;
 mod calls;
 mod dataflow;
+mod flags;
 mod inflows;
 mod uses;
 

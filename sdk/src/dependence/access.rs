@@ -56,9 +56,9 @@ impl Loop {
     }
 
     /// The loop with variables of its bounds replaced, unless that overflows.
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Option<Self> {
+    pub fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Option<Self> {
         let all = |bounds: &[Expr]| -> Option<Vec<Expr>> {
-            bounds.iter().map(|bound| bound.substitute(replacement).ok()).collect()
+            bounds.iter().map(|bound| bound.substitute(&replacement).ok()).collect()
         };
         Some(Self { lower: all(&self.lower)?, upper: all(&self.upper)?, ..*self })
     }
@@ -66,8 +66,7 @@ impl Loop {
 
 /// The loops and conditions around an access.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Scope {
+pub(super) struct Scope {
     /// The affine loops, outermost first.
     pub loops: Vec<Rc<Loop>>,
     /// The iterations in which the access may run.
@@ -77,7 +76,8 @@ pub struct Scope {
 }
 
 /// Storage in which distinct subscripts name distinct elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Array {
     /// A memref that is the same in all iterations.
     Value(Value),
@@ -87,7 +87,6 @@ pub enum Array {
 
 /// A read or a write.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Access {
     /// The operation.
     pub op: Op,
@@ -99,11 +98,25 @@ pub struct Access {
     pub array: Option<Array>,
     /// The element's subscripts; `None` for one that is not affine.
     pub subscripts: Vec<Option<Expr>>,
-    /// When it runs.
-    pub scope: Rc<Scope>,
+    pub(super) scope: Rc<Scope>,
 }
 
 impl Access {
+    /// The affine loops around it, outermost first.
+    pub fn loops(&self) -> impl DoubleEndedIterator<Item = &Loop> + ExactSizeIterator {
+        self.scope.loops.iter().map(|level| &**level)
+    }
+
+    /// The iterations in which it may run.
+    pub fn domain(&self) -> &Set {
+        &self.scope.domain
+    }
+
+    /// Whether it runs in every iteration of its domain, and once.
+    pub fn has_exact_domain(&self) -> bool {
+        self.scope.is_exact
+    }
+
     /// Whether it is known exactly which elements it touches, and when.
     pub fn is_exact(&self) -> bool {
         self.scope.is_exact && self.has_known_element()
@@ -120,7 +133,7 @@ impl Access {
     }
 
     /// Whether both have the same subscripts in the same iterations.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(super) fn is_like(&self, other: &Self) -> bool {
         (self.array, &self.subscripts) == (other.array, &other.subscripts)
             && self.scope.domain == other.scope.domain
     }
@@ -147,7 +160,18 @@ impl Access {
             && self.may_meet_when(other, &Instance::OTHER.precedes(Instance::OWN, depth))
     }
 
-    /// Whether the two may touch one element in runs that satisfy `order`.
+    /// Whether the two may touch one element in different iterations of the loop at `depth`, whatever those of
+    /// the other loops. A loop across which no accesses meet may stand anywhere in its nest.
+    pub fn may_meet_across(&self, other: &Self, depth: usize) -> bool {
+        let leads =
+            |(first, second): (Instance, Instance)| [Constraint::NonNegative(first.lead(second, depth, -1))];
+        let orders = [(Instance::OWN, Instance::OTHER), (Instance::OTHER, Instance::OWN)];
+        !self.is_tied_to(other, depth, 0)
+            && orders.into_iter().any(|order| self.may_meet_when(other, &leads(order)))
+    }
+
+    /// Whether the two may touch one element in runs that satisfy `order`, in which this access is
+    /// [`Instance::OWN`] and the other is [`Instance::OTHER`].
     pub fn may_meet_when(&self, other: &Self, order: &[Constraint]) -> bool {
         !self.is_plainly_apart(other)
             && self.meeting(other, Instance::OTHER).emptiness_with(order) != Emptiness::Empty
@@ -155,11 +179,11 @@ impl Access {
 
     /// The quick test for `A[i]` against `A[i]`: the subscripts show that the two only meet in the same
     /// iteration of the loop at `depth`, given that they agree on the outer `agreed` loops.
-    pub fn is_tied_to(&self, other: &Self, depth: usize, agreed: usize) -> bool {
+    fn is_tied_to(&self, other: &Self, depth: usize, agreed: usize) -> bool {
         let counter = Instance::OWN.counter(depth);
         let is_fixed = |atom: &Atom| {
             *atom == Atom::Var(counter)
-                || atom.all_vars(&mut |var| Variable::depth(var).is_none_or(|outer| outer < agreed))
+                || atom.all_vars(&mut |var| Variable::depth_of(var).is_none_or(|outer| outer < agreed))
         };
         self.comparable(other).any(|(a, b)| {
             a == b && a.coefficient(counter) != 0 && a.terms().iter().all(|(atom, _)| is_fixed(atom))
@@ -167,11 +191,11 @@ impl Access {
     }
 
     /// The quick test for `A[0]` against `A[1]`.
-    pub fn is_plainly_apart(&self, other: &Self) -> bool {
+    pub(super) fn is_plainly_apart(&self, other: &Self) -> bool {
         self.comparable(other).any(|(a, b)| {
             a.constant() != b.constant()
                 && a.terms() == b.terms()
-                && a.all_vars(&mut |var| Variable::depth(var).is_none())
+                && a.all_vars(|var| Variable::depth_of(var).is_none())
         })
     }
 
@@ -201,13 +225,13 @@ impl Access {
     }
 
     /// The access with variables replaced, unless that overflows. Its loops stay as they were.
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Option<Self> {
+    pub(super) fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Option<Self> {
         let scope = Scope {
             loops: self.scope.loops.clone(),
-            domain: self.scope.domain.substitute(replacement).ok()?,
+            domain: self.scope.domain.substitute(&replacement).ok()?,
             is_exact: self.scope.is_exact,
         };
-        let subscripts = self.subscripts.iter().map(|expr| expr.as_ref()?.substitute(replacement).ok());
+        let subscripts = self.subscripts.iter().map(|expr| expr.as_ref()?.substitute(&replacement).ok());
         Some(Self { subscripts: subscripts.collect(), scope: Rc::new(scope), ..*self })
     }
 

@@ -1,5 +1,7 @@
 //! All that one operation of a block touches.
 
+use std::fmt;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -17,6 +19,7 @@ const REPEAT_WINDOW: usize = 8;
 
 /// Why one operation must stay after another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dependence {
     /// It uses this result.
     Use(Value),
@@ -39,21 +42,23 @@ impl Dependence {
             (false, _) => Self::WriteAfterRead(earlier.op, later.op),
         }
     }
+}
 
-    /// Its kind, in words.
-    pub fn label(self) -> &'static str {
-        match self {
+/// Gives its kind, in words.
+impl fmt::Display for Dependence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
             Self::Use(_) => "use",
             Self::ReadAfterWrite(..) => "read after write",
             Self::WriteAfterRead(..) => "write after read",
             Self::WriteAfterWrite(..) => "write after write",
             Self::Assumed => "assumed",
-        }
+        })
     }
 }
 
 /// The accesses of an operation and of all that it holds.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Footprint {
     /// The perfectly nested affine loops with which it starts. Only a band of one loop can have results.
     pub band: Vec<Loop>,
@@ -82,13 +87,23 @@ impl Footprint {
     }
 
     /// The writes, or else the reads, of one area.
-    pub fn accesses_to(&self, area: Area, writes: bool) -> impl DoubleEndedIterator<Item = &Access> {
+    fn accesses_to(&self, area: Area, writes: bool) -> impl DoubleEndedIterator<Item = &Access> {
         let positions = self.by_area.get(&area).map_or(&[][..], |lists| &lists[usize::from(writes)]);
         positions.iter().map(|&position| &self.accesses[position as usize])
     }
 
+    /// Whether `other` reads a buffer that this writes. It is a hint: buffers that merely may alias do not count.
+    pub fn feeds(&self, other: &Self) -> bool {
+        self.shares_buffer(true, other)
+    }
+
+    /// Whether both read one buffer. It is a hint, as [`Self::feeds`] is.
+    pub fn shares_input_with(&self, other: &Self) -> bool {
+        self.shares_buffer(false, other)
+    }
+
     /// Whether `other` reads a buffer that this writes, or else one that this reads.
-    pub fn shares_buffer(&self, writes: bool, other: &Self) -> bool {
+    fn shares_buffer(&self, writes: bool, other: &Self) -> bool {
         let smaller = if self.accesses.len() < other.accesses.len() { self } else { other };
         smaller.accesses.iter().any(|&Access { area, .. }| {
             matches!(area, Area::Buffer(_))
@@ -140,13 +155,13 @@ impl Footprint {
     }
 
     /// The footprint with variables replaced, as when loops are shifted or permuted, unless that overflows.
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Option<Self> {
+    pub fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Option<Self> {
         let mut changed = self.clone();
         for access in &mut changed.accesses {
-            *access = access.substitute(replacement)?;
+            *access = access.substitute(&replacement)?;
         }
         for level in &mut changed.band {
-            *level = level.substitute(replacement)?;
+            *level = level.substitute(&replacement)?;
         }
         Some(changed)
     }

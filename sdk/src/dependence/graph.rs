@@ -1,6 +1,7 @@
 //! The dependences between the operations of one block.
 
 use std::fmt::Write;
+use std::mem::discriminant;
 
 use super::{Dependence, Footprint, Storage};
 use crate::{Block, Function, Op};
@@ -36,7 +37,7 @@ impl<'a> DependenceGraph<'a> {
         edges.extend(pairs.is_none().then_some(Dependence::Assumed));
         for (a, b) in pairs.into_iter().flatten() {
             let edge = Dependence::between(a, b);
-            if edges.iter().all(|known| known.label() != edge.label()) && a.may_meet(b) {
+            if edges.iter().all(|known| discriminant(known) != discriminant(&edge)) && a.may_meet(b) {
                 edges.push(edge);
             }
         }
@@ -58,7 +59,7 @@ impl<'a> DependenceGraph<'a> {
             for edge in self.edges(earlier, later) {
                 (is_shown[earlier], is_shown[later]) = (true, true);
                 let style = if matches!(edge, Dependence::Use(_)) { ", style=dashed" } else { "" };
-                _ = writeln!(edges, "  n{earlier} -> n{later} [label=\"{}\"{style}];", edge.label());
+                _ = writeln!(edges, "  n{earlier} -> n{later} [label=\"{edge}\"{style}];");
             }
         }
         for (index, (op, footprint)) in self.nodes[..drawn].iter().enumerate().filter(|node| is_shown[node.0])

@@ -6,7 +6,7 @@
 //! parameters, which are values that do not change while the operation runs.
 //!
 //! Whatever cannot be described is left unconstrained, and a query that gives up says "may". So a `may_` query
-//! that answers `false`, or an `is_` query that answers `true`, is a proof.
+//! that answers `false`, or an `is_` query that answers `true`, is a proof. A later version may prove more.
 //!
 //! | Question | Query |
 //! |---|---|
@@ -25,7 +25,8 @@ mod storage;
 mod tests;
 mod variables;
 
-pub use access::{Access, Array, Loop, Scope};
+use access::Scope;
+pub use access::{Access, Array, Loop};
 pub use footprint::{Dependence, Footprint};
 pub use graph::DependenceGraph;
 pub use storage::{Area, Storage};

@@ -5,6 +5,7 @@ use crate::{Function, Name, Value};
 
 /// What an access touches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Area {
     /// A buffer, or a view of one.
     Buffer(AliasClass),
@@ -46,7 +47,7 @@ impl Storage {
     /// Where an area's storage may come from.
     pub fn provenance(&self, area: Area) -> Provenance {
         match area {
-            Area::Buffer(class) => self.aliases.provenance(Value::from_u32(class.0)),
+            Area::Buffer(class) => self.aliases.class_provenance(class),
             Area::Resource(_) => Provenance::ESCAPED,
             Area::Anywhere => Provenance::UNKNOWN,
         }
@@ -58,7 +59,7 @@ impl Storage {
     }
 
     /// Whether distinct areas of these provenances may share storage.
-    pub fn may_mix(&self, a: Provenance, b: Provenance) -> bool {
+    pub(super) fn may_mix(&self, a: Provenance, b: Provenance) -> bool {
         let one_way = |a: Provenance, b: Provenance| {
             a.contains(Provenance::UNKNOWN) && !b.is_private()
                 || a.contains(Provenance::ARGUMENT) && b.contains(Provenance::GLOBAL)

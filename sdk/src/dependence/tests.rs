@@ -69,8 +69,8 @@ fn random_access(random: &mut Rng, shared: &[Rc<Loop>], rank: usize) -> (Access,
 
 /// The counters and the element of each run, found by running the loops.
 fn runs((access, condition): &(Access, Option<Constraint>), size: i64) -> Vec<([i64; 2], Vec<i64>)> {
-    let at = |counters: [i64; 2]| move |var| Variable::depth(var).map_or(size, |depth| counters[depth]);
-    let value = |expr: &Expr, counters| expr.evaluate(&at(counters)).unwrap() as i64;
+    let at = |counters: [i64; 2]| move |var| Variable::depth_of(var).map_or(size, |depth| counters[depth]);
+    let value = |expr: &Expr, counters| expr.evaluate(at(counters)).unwrap() as i64;
     let range = |level: &Loop, counters| {
         let start = level.lower.iter().map(|bound| value(bound, counters)).max().unwrap();
         let end = level.upper.iter().map(|bound| value(bound, counters)).min().unwrap();
@@ -79,7 +79,7 @@ fn runs((access, condition): &(Access, Option<Constraint>), size: i64) -> Vec<([
     let loops = &access.scope.loops;
     range(&loops[0], [0, 0])
         .flat_map(|i| range(&loops[1], [i, 0]).map(move |j| [i, j]))
-        .filter(|&counters| condition.iter().all(|test| test.holds_at(&at(counters)).unwrap()))
+        .filter(|&counters| condition.iter().all(|test| test.holds_at(at(counters)).unwrap()))
         .map(|counters| {
             (counters, access.subscripts.iter().flatten().map(|expr| value(expr, counters)).collect())
         })

@@ -3,7 +3,7 @@
 use crate::Value;
 use crate::sets::{Constraint, Expr, Set, Var};
 
-/// Loops and conditions that nest deeper than this are not described.
+/// Loops and conditions that nest deeper than this are not described. A later version may raise it.
 pub const MAX_DEPTH: usize = 32;
 
 /// The counters of one instance: those of loops, then those of a vector's lanes.
@@ -11,13 +11,13 @@ const COUNTERS: u32 = 2 * MAX_DEPTH as u32;
 const FIRST_PARAMETER: u32 = COUNTERS << u8::BITS;
 
 /// One copy of all counters. A question about two runs of a statement gives each its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Instance(pub u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instance(u8);
 
-/// What a variable of a set stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a variable of a set stands for. There are no other kinds; how they are numbered may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Variable {
-    /// The counter of the loop at this depth, from 0.
+    /// The counter of the loop at this depth, from 0. The lanes of a vector follow the loops of its access.
     Counter(Instance, usize),
     /// A value that is the same for all instances.
     Parameter(Value),
@@ -39,7 +39,7 @@ impl Variable {
     }
 
     /// The depth of a counter; `None` for a parameter.
-    pub fn depth(var: Var) -> Option<usize> {
+    pub fn depth_of(var: Var) -> Option<usize> {
         if let Self::Counter(_, depth) = var.into() { Some(depth) } else { None }
     }
 
@@ -47,10 +47,7 @@ impl Variable {
     pub fn parameters_of<'a>(sets: impl IntoIterator<Item = &'a Set>) -> Vec<Var> {
         let mut found = Vec::new();
         for constraint in sets.into_iter().flat_map(Set::constraints) {
-            constraint.expr().all_vars(&mut |var| {
-                found.extend((var.0 >= FIRST_PARAMETER).then_some(var));
-                true
-            });
+            constraint.expr().for_each_var(|var| found.extend((var.0 >= FIRST_PARAMETER).then_some(var)));
         }
         found.sort_unstable();
         found.dedup();
@@ -64,15 +61,32 @@ impl Instance {
     /// The instance of the second access of a pair.
     pub const OTHER: Self = Self(1);
 
+    /// The instance of this number. [`Self::OWN`] is 0, and [`Self::OTHER`] is 1.
+    pub const fn new(number: u8) -> Self {
+        Self(number)
+    }
+
+    /// Its number.
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+
     /// The counter of the loop at a depth.
+    ///
+    /// # Panics
+    ///
+    /// If the depth is not below twice [`MAX_DEPTH`].
     pub fn counter(self, depth: usize) -> Var {
+        assert!(depth < COUNTERS as usize, "no counter has the depth {depth}");
         Var(u32::from(self.0) * COUNTERS + depth as u32)
     }
 
-    /// The expression with each counter of instance `n` moved to instance `n + self`.
+    /// The expression with each counter of instance `n` moved to instance `n + self`. Numbers wrap around.
     pub fn adopt(self, expr: &Expr) -> Expr {
-        let moved = |var: Var| Variable::depth(var).map(|_| Var(var.0 + self.counter(0).0).into());
-        if self == Self::OWN { Ok(expr.clone()) } else { expr.substitute(&moved) }
+        let moved = |var: Var| {
+            Variable::depth_of(var).map(|_| Var((var.0 + self.counter(0).0) % FIRST_PARAMETER).into())
+        };
+        if self == Self::OWN { Ok(expr.clone()) } else { expr.substitute(moved) }
             .expect("renaming changes no coefficient")
     }
 
@@ -102,7 +116,7 @@ impl Instance {
         order
     }
 
-    fn lead(self, other: Self, depth: usize, offset: i64) -> Expr {
+    pub(super) fn lead(self, other: Self, depth: usize, offset: i64) -> Expr {
         Expr::linear([(self.counter(depth), -1), (other.counter(depth), 1)], offset)
             .expect("unit coefficients do not overflow")
     }

@@ -46,6 +46,7 @@ pub enum Range {
 
 /// `max(lower) <= variable <= min(upper)` wherever `conditions` hold. A side with no bound is an empty list.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Bounds {
     /// Inclusive lower bounds.
     pub lower: Vec<Expr>,
@@ -131,10 +132,7 @@ impl Set {
     fn unused_var(&self, expr: &Expr) -> Option<Var> {
         let mut used = Vec::new();
         for expr in self.constraints().iter().map(Constraint::expr).chain([expr]) {
-            expr.all_vars(&mut |var| {
-                used.push(var);
-                true
-            });
+            expr.for_each_var(|var| used.push(var));
         }
         used.sort_unstable();
         (0..=u32::MAX).rev().map(Var).find(|var| used.binary_search(var).is_err())

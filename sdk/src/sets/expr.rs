@@ -14,6 +14,7 @@ pub struct Var(pub u32);
 
 /// Why an expression could not be built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum ExprError {
     /// A coefficient or the constant left the range of `i64`.
     #[error("an expression overflows 64 bits")]
@@ -26,33 +27,39 @@ pub enum ExprError {
     TooComplex,
 }
 
-/// What a coefficient multiplies.
+/// What a coefficient multiplies. There are no other kinds, so code that translates expressions can match it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Atom {
     /// A variable.
     Var(Var),
     /// A division, which a query turns into a local variable.
-    Floor(Arc<Quotient>),
+    Floor(Quotient),
 }
 
 impl Atom {
     /// Whether `test` holds for every variable, those of dividends included.
-    pub fn all_vars(&self, test: &mut impl FnMut(Var) -> bool) -> bool {
+    pub(crate) fn all_vars(&self, test: &mut impl FnMut(Var) -> bool) -> bool {
         match self {
             Atom::Var(var) => test(*var),
-            Atom::Floor(quotient) => quotient.dividend.all_vars(test),
+            Atom::Floor(quotient) => quotient.dividend().terms.iter().all(|term| term.0.all_vars(test)),
         }
     }
 }
 
 /// A division that rounds towards negative infinity.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct Quotient {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Quotient(Arc<(Expr, i64)>);
+
+impl Quotient {
     /// What is divided; never a constant.
-    pub dividend: Expr,
-    /// At least 2.
-    pub divisor: i64,
+    pub fn dividend(&self) -> &Expr {
+        &self.0.0
+    }
+
+    /// What it is divided by; at least 2.
+    pub fn divisor(&self) -> i64 {
+        self.0.1
+    }
 }
 
 /// A constant plus multiples of [`Atom`]s. It belongs to no set, and its default is zero.
@@ -118,13 +125,21 @@ impl Expr {
     }
 
     /// Whether `test` holds for every variable, those of dividends included.
-    pub fn all_vars(&self, test: &mut impl FnMut(Var) -> bool) -> bool {
-        self.terms.iter().all(|term| term.0.all_vars(test))
+    pub fn all_vars(&self, mut test: impl FnMut(Var) -> bool) -> bool {
+        self.terms.iter().all(|term| term.0.all_vars(&mut test))
+    }
+
+    /// Visits every occurrence of a variable, those in dividends included.
+    pub fn for_each_var(&self, mut visit: impl FnMut(Var)) {
+        self.all_vars(|var| {
+            visit(var);
+            true
+        });
     }
 
     /// Whether `var` occurs anywhere.
     pub fn mentions(&self, var: Var) -> bool {
-        !self.all_vars(&mut |other| other != var)
+        !self.all_vars(|other| other != var)
     }
 
     /// `self + other`.
@@ -188,7 +203,7 @@ impl Expr {
         let common = dividend.terms.iter().fold(divisor, |common, term| gcd(common, term.1 % divisor));
         dividend.terms.iter_mut().for_each(|term| term.1 /= common);
         dividend.constant /= common;
-        let floor = Atom::Floor(Arc::new(Quotient { dividend, divisor: divisor / common }));
+        let floor = Atom::Floor(Quotient(Arc::new((dividend, divisor / common))));
         whole.plus(&Expr { terms: smallvec![(floor, 1)], constant: 0 })
     }
 
@@ -204,12 +219,16 @@ impl Expr {
     }
 
     /// Replaces, all at once, each variable for which `replacement` gives an expression.
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Result<Expr, ExprError> {
+    pub fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Result<Expr, ExprError> {
+        self.substitute_by(&replacement)
+    }
+
+    fn substitute_by(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Result<Expr, ExprError> {
         self.terms.iter().try_fold(Expr::from(self.constant), |sum, (atom, coefficient)| {
             let value = match atom {
                 Atom::Var(var) => replacement(*var).unwrap_or_else(|| Expr::from(*var)),
                 Atom::Floor(quotient) => {
-                    quotient.dividend.substitute(replacement)?.floor_div(quotient.divisor)?
+                    quotient.dividend().substitute_by(replacement)?.floor_div(quotient.divisor())?
                 }
             };
             sum.plus_multiple(&value, *coefficient)
@@ -217,12 +236,16 @@ impl Expr {
     }
 
     /// The value at a point, or `None` if it overflows.
-    pub fn evaluate(&self, point: &impl Fn(Var) -> i64) -> Option<i128> {
+    pub fn evaluate(&self, point: impl Fn(Var) -> i64) -> Option<i128> {
+        self.evaluate_at(&point)
+    }
+
+    fn evaluate_at(&self, point: &impl Fn(Var) -> i64) -> Option<i128> {
         self.terms.iter().try_fold(i128::from(self.constant), |sum, (atom, coefficient)| {
             let value = match atom {
                 Atom::Var(var) => point(*var).into(),
                 Atom::Floor(quotient) => {
-                    quotient.dividend.evaluate(point)?.div_euclid(quotient.divisor.into())
+                    quotient.dividend().evaluate_at(point)?.div_euclid(quotient.divisor().into())
                 }
             };
             sum.checked_add(value.checked_mul((*coefficient).into())?)
@@ -232,7 +255,7 @@ impl Expr {
     fn size(&self) -> usize {
         let size_of = |atom: &Atom| match atom {
             Atom::Var(_) => 1,
-            Atom::Floor(quotient) => 1 + quotient.dividend.size(),
+            Atom::Floor(quotient) => 1 + quotient.dividend().size(),
         };
         self.terms.iter().map(|term| size_of(&term.0)).sum()
     }
@@ -253,7 +276,7 @@ impl fmt::Display for Expr {
             match atom {
                 Atom::Var(var) => write!(out, "v{}", var.0)?,
                 Atom::Floor(quotient) => {
-                    write!(out, "floordiv({}, {})", quotient.dividend, quotient.divisor)?
+                    write!(out, "floordiv({}, {})", quotient.dividend(), quotient.divisor())?
                 }
             }
         }

@@ -3,7 +3,7 @@
 //! A [`Set`] is a conjunction of [`Constraint`]s on [`Expr`]essions, which are linear but for divisions by
 //! constants. Loop counters, symbols and subscripts are all just [`Var`]iables, numbered by the caller, and they
 //! range over the mathematical integers: nothing wraps. A query that overflows 64 bits or exceeds its fixed share
-//! of work says so in its answer, and no answer depends on time.
+//! of work says so in its answer, and no answer depends on time. A later version may answer more precisely.
 //!
 //! | Question | Query |
 //! |---|---|

@@ -46,7 +46,7 @@ impl Set {
 
     /// The constraints that mention only `kept` variables: what is left when projection gives up.
     fn constraints_on(&self, kept: &[Var]) -> Set {
-        let is_kept = |constraint: &&Constraint| constraint.expr().all_vars(&mut |var| kept.contains(&var));
+        let is_kept = |constraint: &&Constraint| constraint.expr().all_vars(|var| kept.contains(&var));
         self.constraints().iter().filter(is_kept).cloned().collect()
     }
 }

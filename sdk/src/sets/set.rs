@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Expr, ExprError, Var};
 
-/// A condition on a point.
+/// A condition on a point. There are no other kinds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constraint {
     /// `expr == 0`.
@@ -56,7 +56,7 @@ impl Constraint {
     }
 
     /// See [`Expr::substitute`].
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Result<Self, ExprError> {
+    pub fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Result<Self, ExprError> {
         Ok(match self {
             Constraint::Zero(expr) => Constraint::Zero(expr.substitute(replacement)?),
             Constraint::NonNegative(expr) => Constraint::NonNegative(expr.substitute(replacement)?),
@@ -64,7 +64,7 @@ impl Constraint {
     }
 
     /// Whether a point satisfies this constraint, or `None` if evaluation overflows.
-    pub fn holds_at(&self, point: &impl Fn(Var) -> i64) -> Option<bool> {
+    pub fn holds_at(&self, point: impl Fn(Var) -> i64) -> Option<bool> {
         let value = self.expr().evaluate(point)?;
         Some(value == 0 || (value > 0 && matches!(self, Constraint::NonNegative(_))))
     }
@@ -79,7 +79,7 @@ impl fmt::Display for Constraint {
     }
 }
 
-/// The integer points that satisfy every one of some constraints. The default set holds all points.
+/// The integer points that satisfy every one of some constraints. The default is [`Set::universe`].
 ///
 /// `==` compares the constraints as written, not the points.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,6 +88,11 @@ pub struct Set {
 }
 
 impl Set {
+    /// The set of all points.
+    pub fn universe() -> Set {
+        Set::default()
+    }
+
     /// The set of no points.
     pub fn empty() -> Set {
         Set::from_iter([Constraint::NonNegative(Expr::from(-1))])
@@ -109,8 +114,8 @@ impl Set {
     }
 
     /// See [`Expr::substitute`]. Renaming the counters gives a second instance of a loop nest.
-    pub fn substitute(&self, replacement: &impl Fn(Var) -> Option<Expr>) -> Result<Set, ExprError> {
-        self.constraints.iter().map(|constraint| constraint.substitute(replacement)).collect()
+    pub fn substitute(&self, replacement: impl Fn(Var) -> Option<Expr>) -> Result<Set, ExprError> {
+        self.constraints.iter().map(|constraint| constraint.substitute(&replacement)).collect()
     }
 }
 

@@ -182,11 +182,11 @@ impl System {
                 && !opaque(atom)
             {
                 let mut remainder = zeros.clone();
-                fill_row(&mut remainder, &quotient.dividend, &atoms)?;
-                remainder[column] = -quotient.divisor;
+                fill_row(&mut remainder, quotient.dividend(), &atoms)?;
+                remainder[column] = -quotient.divisor();
                 system.inequalities.push(&remainder);
                 remainder.iter_mut().for_each(|cell| *cell = -*cell);
-                remainder[0] = combine(remainder[0], 1, quotient.divisor - 1, 1)?;
+                remainder[0] = combine(remainder[0], 1, quotient.divisor() - 1, 1)?;
                 system.inequalities.push(&remainder);
             }
         }
@@ -273,7 +273,7 @@ fn collect_atoms<'a>(
         if let Atom::Floor(quotient) = atom
             && !opaque(atom)
         {
-            collect_atoms(&quotient.dividend, opaque, atoms)?;
+            collect_atoms(quotient.dividend(), opaque, atoms)?;
         }
     }
     Ok(())

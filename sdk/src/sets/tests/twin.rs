@@ -91,14 +91,11 @@ fn cube(radius: i64) -> impl Iterator<Item = Point> {
 }
 
 fn value(expr: &Expr, point: Point) -> i128 {
-    expr.evaluate(&|var| point[var.0 as usize]).unwrap()
+    expr.evaluate(|var| point[var.0 as usize]).unwrap()
 }
 
 fn contains(set: &Set, point: Point) -> bool {
-    set.constraints()
-        .iter()
-        .rev()
-        .all(|constraint| constraint.holds_at(&|var| point[var.0 as usize]).unwrap())
+    set.constraints().iter().rev().all(|constraint| constraint.holds_at(|var| point[var.0 as usize]).unwrap())
 }
 
 fn points(set: &Set) -> impl Iterator<Item = Point> {
@@ -124,7 +121,7 @@ fn arithmetic_matches_the_integers() {
         let divisor = random.number().saturating_abs().max(1);
         let point = VARS.map(|_| random.rng.i64(-9..=9));
         let (x, y, wide) = (value(&left, point), value(&right, point), i128::from(divisor));
-        let swapped = left.substitute(&|var| (var.0 < 2).then(|| Var(1 - var.0).into()));
+        let swapped = left.substitute(|var| (var.0 < 2).then(|| Var(1 - var.0).into()));
         for (result, expected) in [
             (left.minus(&right), Some(x - y)),
             (left.times(factor), x.checked_mul(factor.into())),
@@ -148,7 +145,7 @@ fn emptiness_matches_enumeration() {
         let expected = if points(&set).next().is_some() { Emptiness::NonEmpty } else { Emptiness::Empty };
         // Sweeping the set along a line makes it unbounded, and neither fills nor empties it.
         let slope = VARS.map(|_| random.rng.i64(-2..=2));
-        let swept = set.substitute(&|var| Expr::linear([(var, 1), (Var(3), slope[var.0 as usize])], 0).ok());
+        let swept = set.substitute(|var| Expr::linear([(var, 1), (Var(3), slope[var.0 as usize])], 0).ok());
         for set in swept.iter().chain([&set]) {
             let answer = set.emptiness();
             assert!(
@@ -188,10 +185,7 @@ fn projections_match_enumeration() {
         let exact = matches!(projection, Approximation::Exact(_));
         let projection = projection.superset();
         assert!(
-            projection
-                .constraints()
-                .iter()
-                .all(|c| c.expr().all_vars(&mut |var| VARS[..kept].contains(&var)))
+            projection.constraints().iter().all(|c| c.expr().all_vars(|var| VARS[..kept].contains(&var)))
         );
         check_approximation(&set, kept, exact, |point| contains(&projection, point));
     });
@@ -207,7 +201,7 @@ fn bounds_match_enumeration() {
         let bounds = bounds.superset();
         let conditions = bounds.conditions.constraints().iter().map(Constraint::expr);
         let mut exprs = bounds.lower.iter().chain(&bounds.upper).chain(conditions);
-        assert!(exprs.all(|expr| expr.all_vars(&mut |var| others.contains(&var))));
+        assert!(exprs.all(|expr| expr.all_vars(|var| others.contains(&var))));
         check_approximation(&set, axis + 1, exact, |point| {
             contains(&bounds.conditions, point)
                 && bounds.lower.iter().all(|bound| value(bound, point) <= point[axis].into())
