@@ -15,7 +15,10 @@ pub fn check(format: Format, bytes: &[u8]) {
     let again = reread(&module, &plain, registry);
     if module.format == Format::Mlir {
         let generic = PrintOptions { generic: true, ..plain };
-        assert_same("custom syntax loses nothing", &print(&module, &generic), &print(&again, &generic));
+        // Custom syntax drops this cache, as MLIR's does.
+        if !holds(bytes, "linalg.memoized_indexing_maps") {
+            assert_same("custom syntax loses nothing", &print(&module, &generic), &print(&again, &generic));
+        }
         reread(&module, &PrintOptions { generic: bytes.len() % 2 == 0, locations: true, ..plain }, registry);
     }
 
@@ -69,6 +72,10 @@ fn reread(module: &Module, options: &PrintOptions, registry: &Registry) -> Modul
     let (printed, again) = read_back(module, options, registry);
     assert_same("printed text stays the same", &printed, &print(&again, options));
     again
+}
+
+fn holds(text: &[u8], word: &str) -> bool {
+    memchr::memmem::find(text, word.as_bytes()).is_some()
 }
 
 #[track_caller]
