@@ -1,6 +1,8 @@
 //! Inputs and outputs: an existing file is never harmed.
 
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::time::Duration;
 
 use crate::support::{Ran, SQUARES, Sandbox};
 
@@ -39,18 +41,95 @@ fn devices_are_written_in_place() {
     sandbox.run("run in.mlir -o missing/out.mlir").exits(1).says("cannot write missing/out.mlir");
 }
 
+/// A folder with this many functions in `in.mlir`, and an `out.mlir` that must stay as it is.
+fn with_old_output(functions: usize) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let function = |number| SQUARES.replace("@f", &format!("@f{number}"));
+    sandbox.write("in.mlir", (0..functions).map(function).collect::<String>());
+    sandbox.write("out.mlir", "old");
+    sandbox
+}
+
+#[track_caller]
+fn assert_untouched(sandbox: &Sandbox) {
+    assert_eq!(sandbox.read("out.mlir"), "old");
+    assert_eq!(sandbox.list(""), ["in.mlir", "out.mlir", "tmp"]);
+}
+
 #[test]
 fn a_write_that_fails_halfway_leaves_the_old_file_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "in.mlir",
-        (0..200).map(|number| SQUARES.replace("@f", &format!("@f{number}"))).collect::<String>(),
-    );
-    sandbox.write("out.mlir", "old");
-    let script =
-        format!("ulimit -f 4; exec {} run in.mlir --passes '' -o out.mlir", env!("CARGO_BIN_EXE_dynpass"));
-    Ran::of(sandbox.program("sh").args(["-c", &script])).exits(1).says("cannot write out.mlir");
-    assert_eq!((sandbox.read("out.mlir").as_str(), sandbox.list("").len()), ("old", 3));
+    let sandbox = with_old_output(200);
+    for command in ["run in.mlir --passes '' -o out.mlir", "opt in.mlir -o out.mlir"] {
+        sandbox
+            .run_in_shell(&format!("ulimit -f 4; dynpass {command}"))
+            .exits(1)
+            .says("cannot write out.mlir");
+        assert_untouched(&sandbox);
+    }
+    sandbox.run_in_shell("dynpass run in.mlir >/dev/full").exits(1).says("No space left on device");
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn an_unwritable_file_or_folder_is_left_alone() {
+    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
+    for (name, mode) in [("out.mlir", 0o444), ("", 0o555)] {
+        let sandbox = with_old_output(1);
+        let set_mode = |mode| std::fs::set_permissions(sandbox.path(name), PermissionsExt::from_mode(mode));
+        let mut command = sandbox.command("run in.mlir -o out.mlir");
+        // Root would write anyway. For anyone else the call fails, and is not needed.
+        // SAFETY: `prctl` may be called between `fork` and `exec`.
+        unsafe {
+            command.pre_exec(|| {
+                libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE);
+                Ok(())
+            })
+        };
+        set_mode(mode).unwrap();
+        let ran = Ran::of(&mut command);
+        set_mode(0o755).unwrap();
+        ran.exits(1).says("cannot write out.mlir").says("ermission denied");
+        assert_untouched(&sandbox);
+    }
+}
+
+/// Sends a signal to a command and its child while part of the output is written. Returns `false` if the
+/// command ended before it could be caught at that.
+fn signal_in_mid_write(sandbox: &Sandbox, signal: &str) -> bool {
+    let mut command = sandbox.command("run in.mlir --passes '' --threads 1 -o out.mlir");
+    let mut running = command.process_group(0).spawn().unwrap();
+    let group = running.id();
+    let send = |signal: &str| sandbox.run_in_shell(&format!("kill -{signal} -{group}")).exits(0);
+    let is_writing = || {
+        let is_begun = |name: &String| sandbox.path(name).metadata().is_ok_and(|file| file.len() > 0);
+        sandbox.list("").iter().any(|name| name.starts_with(".dynpass-") && is_begun(name))
+    };
+    while !is_writing() {
+        if let Some(status) = running.try_wait().unwrap() {
+            assert!(status.success());
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    send(signal);
+    running.wait().unwrap();
+    // It may have got as far as the whole new file.
+    !sandbox.read("out.mlir").ends_with("\n}\n\n")
+}
+
+#[test]
+fn a_kill_in_mid_write_leaves_the_old_file_whole() {
+    let caught = |signal| {
+        let mut ever_longer = (12..18).map(|power| with_old_output(1 << power));
+        ever_longer.find(|sandbox| signal_in_mid_write(sandbox, signal)).expect("no write was caught halfway")
+    };
+    assert_untouched(&caught("TERM"));
+    // Nobody is left to remove the temporary file, which is in the way of no later run.
+    let sandbox = caught("KILL");
+    assert_eq!(sandbox.read("out.mlir"), "old");
+    sandbox.write("in.mlir", SQUARES);
+    sandbox.run("run in.mlir -o out.mlir").exits(0);
+    assert!(sandbox.read("out.mlir").contains("arith.subi"));
 }
 
 #[test]
@@ -58,13 +137,6 @@ fn a_closed_pipe_ends_the_command_quietly() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert_eq!(Ran::of(Sandbox::new().command("run in.mlir").stdout(writer)).exits(0).stderr, "");
-}
-
-#[test]
-fn an_input_over_the_limit_is_refused_unread() {
-    let sandbox = Sandbox::new();
-    std::fs::File::create(sandbox.path("huge.mlir")).unwrap().set_len((1 << 31) + 1).unwrap();
-    sandbox.run("run huge.mlir").exits(1).says("over the input limit of 2 GiB");
 }
 
 #[test]

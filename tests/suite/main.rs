@@ -6,6 +6,7 @@ mod faults;
 mod files;
 mod fusion;
 mod inspect;
+mod limits;
 mod memfree;
 mod opt;
 mod packages;

@@ -125,17 +125,6 @@ fn only_limits_a_step_to_some_functions() {
 }
 
 #[test]
-fn nesting_is_limited() {
-    let sandbox = Sandbox::new();
-    sandbox.write("0.toml", "passes = ['cse']");
-    for depth in 1..=65 {
-        sandbox.write(&format!("{depth}.toml"), format!("passes = [{{ pipeline = '{}.toml' }}]", depth - 1));
-    }
-    sandbox.run("pipeline check 64.toml").exits(0).prints("ok: 1 pass");
-    sandbox.run("pipeline check 65.toml").exits(2).says("beyond the limit of 64");
-}
-
-#[test]
 fn the_standard_pipelines_are_sound() {
     let sandbox = Sandbox::new();
     let listing = sandbox.run("pipeline list").exits(0).stdout;

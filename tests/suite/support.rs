@@ -126,6 +126,12 @@ impl Sandbox {
         Ran::of(&mut self.command(arguments))
     }
 
+    /// Runs a script in which `dynpass` is the command.
+    pub fn run_in_shell(&self, script: &str) -> Ran {
+        let script = format!("dynpass() {{ \"$0\" \"$@\"; }}; {script}");
+        Ran::of(self.program("sh").args(["-c", &script, env!("CARGO_BIN_EXE_dynpass")]))
+    }
+
     pub fn run_with_input(&self, arguments: &str, input: impl AsRef<[u8]>) -> Ran {
         let mut child = self
             .command(arguments)

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// Comparing two names is quadratic, so only their starts count.
+const COMPARED_LETTERS: usize = 100;
+
 /// A fault in a dialect file, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{file}:{line}:{column}: error: {message}")]
@@ -10,10 +13,8 @@ pub struct DialectError {
     pub file: String,
     /// The line, from 1.
     pub line: usize,
-    /// The column in characters, from 1.
+    /// The column in bytes, from 1.
     pub column: usize,
-    /// The text of that line.
-    pub source_line: String,
     /// What is wrong.
     pub message: String,
 }
@@ -38,8 +39,7 @@ impl Fault {
         DialectError {
             file: file.to_owned(),
             line: before.matches('\n').count() + 1,
-            column: before[line_start..].chars().count() + 1,
-            source_line: text[line_start..].lines().next().unwrap_or_default().to_owned(),
+            column: before.len() - line_start + 1,
             message: self.message,
         }
     }
@@ -47,7 +47,9 @@ impl Fault {
 
 /// Says that `name` is no known `kind`, and offers the nearest of `known`.
 pub(crate) fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let nearest = known.into_iter().min_by_key(|candidate| strsim::damerau_levenshtein(name, candidate));
+    let start = |name: &str| name.chars().take(COMPARED_LETTERS).collect::<String>();
+    let wanted = start(name);
+    let nearest = known.into_iter().min_by_key(|candidate| strsim::osa_distance(&wanted, &start(candidate)));
     match nearest {
         Some(nearest) => format!("unknown {kind} `{name}`; the nearest is `{nearest}`"),
         None => format!("unknown {kind} `{name}`"),

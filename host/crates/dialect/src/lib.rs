@@ -14,6 +14,7 @@ mod error;
 pub mod format;
 mod groups;
 mod import;
+pub mod nesting;
 mod phrase;
 mod read;
 mod registry;

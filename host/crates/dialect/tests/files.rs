@@ -86,12 +86,23 @@ fn faults_have_their_place_and_the_nearest_name() {
     }
     let deep = format!("[ops.a]\noperands = [\"x: {}\"]", "(".repeat(100_000));
     assert!(fault(&deep).ends_with("parentheses nest more than 64 deep"));
+    for opening in ["[", "{a = ", "{a.b.c.d = [", "[}"] {
+        assert!(fault(&format!("x = {}", opening.repeat(100_000))).ends_with("beyond the limit of 200"));
+    }
+    assert!(fault(&format!("[{}a]", "a.".repeat(100_000))).ends_with("beyond the limit of 200"));
+    let long = "a".repeat(100_000);
+    assert!(
+        fault(&format!("[ops.{long}]\n[ops.b]\nlike = \"b{long}\"")).contains("unknown earlier operation")
+    );
 }
 
 #[test]
 fn the_version_is_checked_before_the_keys() {
     let error = Dialect::parse("q.toml", b"novelty = 1\nformat = 2").unwrap_err();
-    assert_eq!(error.to_string(), "q.toml:2:10: error: this dynpass reads format 1, not 2");
+    assert_eq!(
+        error.to_string(),
+        "q.toml:2:10: error: this file is of format 2, but this dynpass reads up to 1: upgrade dynpass"
+    );
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use dynpass_dialect::nesting;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::pipeline::Written;
+use crate::pipeline::{NESTING_LIMIT, Written};
 use crate::{Error, Result, Source, Span, nearest};
 
 /// A TOML file.
@@ -45,6 +46,13 @@ impl Settings {
                 .collect()
         };
         let text = patched("?");
+        if let Some(offset) = nesting::excess(&text) {
+            let message = format!(
+                "tables and lists are nested beyond the limit of {}; groups of passes have a limit of {NESTING_LIMIT}",
+                nesting::LIMIT
+            );
+            return Err(Error::usage(message).at(&Span::new(&Arc::new(source), offset)));
+        }
         let source = match str::from_utf8(&source.bytes) {
             Err(error) if text.parse::<toml::Table>().ok() != patched("!").parse().ok() => {
                 let span = Span::new(&Arc::new(Source::new(source.name, source.bytes)), error.valid_up_to());

@@ -40,14 +40,18 @@ impl Source {
 
     /// Reads a stream of about `size` bytes to its end, unless it is over the [`INPUT_LIMIT`].
     pub fn read(name: String, stream: impl Read, size: u64) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        if size <= INPUT_LIMIT {
-            bytes.try_reserve_exact(size as usize + 1)?;
-            if stream.take(INPUT_LIMIT + 1).read_to_end(&mut bytes)? as u64 <= INPUT_LIMIT {
-                return Ok(Self::new(name, bytes));
-            }
+        let over_the_limit = || io::Error::other("it is over the input limit of 2 GiB");
+        if size > INPUT_LIMIT {
+            return Err(over_the_limit());
         }
-        Err(io::Error::other("it is over the input limit of 2 GiB"))
+        let (mut bytes, mut stream) = (Vec::new(), stream.take(INPUT_LIMIT + 1));
+        bytes.try_reserve_exact(size as usize + 1)?;
+        let outcome = stream.read_to_end(&mut bytes).map(|_| Self::new(name, bytes));
+        if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::OutOfMemory) {
+            // More memory would not help a stream that is too long, so find out which it is.
+            io::copy(&mut io::BufReader::with_capacity(1 << 16, &mut stream), &mut io::sink())?;
+        }
+        if stream.limit() == 0 { Err(over_the_limit()) } else { outcome }
     }
 
     fn line_starts(&self) -> &[u32] {

@@ -11,6 +11,7 @@ use toml::de::DeTable;
 use self::constraint::Scope;
 use self::table::{Value, entries, fields};
 use crate::error::{DialectError, Fault, Result};
+use crate::nesting;
 use crate::schema::{Dialect, Operation};
 
 /// The version of the file format that this crate reads and writes.
@@ -81,6 +82,10 @@ fn toml(text: &str) -> Result<DeTable<'_>> {
 }
 
 fn dialect(text: &str) -> Result<Dialect> {
+    if let Some(offset) = nesting::excess(text) {
+        let message = format!("tables and lists are nested beyond the limit of {}", nesting::LIMIT);
+        return Err(Fault { offset, message });
+    }
     let root = toml(text)?;
     let (head, ops) = Head::read(text, &root)?;
     let operations = head.operations(ops)?;
@@ -99,6 +104,9 @@ fn check_version(version: Option<Value>) -> Result<()> {
     let version = version.ok_or_else(|| Fault::at(0..0, "a dialect file starts with `format = 1`"))?;
     match version.number()? {
         FORMAT => Ok(()),
-        _ => Err(version.fault(format!("this dynpass reads format {FORMAT}, not {}", version.source()))),
+        newer if newer.cast_signed() > FORMAT.cast_signed() => Err(version.fault(format!(
+            "this file is of format {newer}, but this dynpass reads up to {FORMAT}: upgrade dynpass"
+        ))),
+        _ => Err(version.fault("`format` must be a whole number from 1")),
     }
 }

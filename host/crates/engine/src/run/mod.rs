@@ -22,6 +22,8 @@ const STACK_SIZE: usize = 64 << 20;
 /// A pool on which to read, run and print: its threads have stacks that are large enough.
 pub fn thread_pool(threads: Option<usize>) -> crate::Result<rayon::ThreadPool> {
     let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+    // A thread reserves its stack, and as much again for `malloc`. Most of a limited memory is for the module.
+    let threads = threads.min((crate::supervise::memory_limit() / (8 * STACK_SIZE)).max(1));
     let builder = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(STACK_SIZE)

@@ -12,4 +12,5 @@ mod shared;
 pub use child::{Activity, Noted, give_up, note_stack};
 pub use page::{Phase, Work};
 pub use parent::{Cause, Crash, Ending, die_by_signal, supervise};
+pub(crate) use shared::memory_limit;
 pub use shared::{SharedBytes, memory_file};

@@ -68,3 +68,14 @@ pub fn memory_file() -> Option<File> {
     #[cfg(not(target_os = "linux"))]
     None
 }
+
+/// How many bytes this process may map, which `ulimit -v` and `ulimit -d` restrict.
+pub(crate) fn memory_limit() -> usize {
+    let [address_space, data] = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: this only writes to the record.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur
+    });
+    usize::try_from(address_space.min(data)).unwrap_or(usize::MAX)
+}

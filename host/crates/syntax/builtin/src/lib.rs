@@ -13,7 +13,7 @@ mod write;
 use dynpass_model::{Attr, Type};
 
 pub use error::{Result, SyntaxError};
-pub use read::{AffineLeaf, Entries, Reader, decode_hex};
+pub use read::{AffineLeaf, Entries, Lists, Reader, decode_hex};
 pub use spelling::Spelling;
 pub use write::{Aliases, Mark, Mention, Naming, Role, Writer};
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use dynpass_builtin::{Reader, Result, SyntaxError, Writer, decode_hex};
+use dynpass_builtin::{Lists, Reader, Result, SyntaxError, Writer, decode_hex};
 use dynpass_ir::{Attr, AttrKind, Dictionary, Name, Type};
 use rustc_hash::FxHashMap;
 

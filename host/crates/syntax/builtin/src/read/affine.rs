@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::numbers::Form;
-use super::{Reader, fail_at};
+use super::{Lists, Reader, fail_at};
 use crate::Result;
 
 /// Reads a dimension or a symbol of an affine expression, if one comes next.

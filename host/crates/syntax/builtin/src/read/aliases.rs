@@ -1,18 +1,14 @@
-//! Definitions of aliases, and what else is known about the file as a whole.
+//! Definitions and uses of aliases.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use dynpass_model::Attr;
-use rustc_hash::FxHashMap;
 
 use super::{Reader, fail_at};
 use crate::Result;
 
-/// An alias may stand for this much text, and for a multiple of the file's own size beyond it.
-const EXPANSION_LIMIT: u64 = 1 << 24;
-const EXPANSION_FACTOR: u64 = 16;
-/// All uses of large aliases in operations may stand for this many times as much.
+/// All uses of large aliases in operations may stand for this many times as much text as one alias.
 const USES_FACTOR: u64 = 16;
 const LARGE: u64 = 1 << 12;
 
@@ -23,22 +19,6 @@ pub(super) struct Definition {
     end: usize,
     /// The size of its text with every alias in it written out.
     size: u64,
-}
-
-/// What the readers of one file tell each other.
-#[derive(Default)]
-pub(super) struct Findings {
-    distinct: Mutex<FxHashMap<u64, Attr>>,
-    /// The size of the text that operations have named through large aliases.
-    expansion: AtomicU64,
-    pub hidden_references: AtomicBool,
-}
-
-impl Findings {
-    /// The attribute that `distinct[id]` held when it was first seen.
-    pub fn first_distinct(&self, id: u64, inner: Attr) -> Attr {
-        *self.distinct.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert(inner)
-    }
 }
 
 impl Reader<'_> {
@@ -74,10 +54,6 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn expansion_limit(&self) -> u64 {
-        EXPANSION_LIMIT + EXPANSION_FACTOR * self.source.len() as u64
-    }
-
     /// What an alias stands for, wherever it is defined. The name has its sigil.
     pub fn alias(&self, name: &[u8]) -> Option<Attr> {
         self.aliases.get(name).map(|definition| definition.value)
@@ -104,7 +80,7 @@ impl Reader<'_> {
         if let Some(expansion) = &mut self.expansion {
             *expansion = expansion.saturating_add(definition.size);
         } else if definition.size > LARGE
-            && self.findings.expansion.fetch_add(definition.size, Ordering::Relaxed) > limit
+            && self.findings.aliased_text.fetch_add(definition.size, Ordering::Relaxed) > limit
         {
             return fail_at(
                 position,
@@ -113,11 +89,5 @@ impl Reader<'_> {
         }
         self.check_depth(definition.value.node())?;
         Ok(definition.value)
-    }
-
-    /// Whether a dialect's text may name a distinct attribute or a resource. If so, the printer must keep the
-    /// numbers of the former and all of the latter.
-    pub fn has_hidden_references(&self) -> bool {
-        self.findings.hidden_references.load(Ordering::Relaxed)
     }
 }

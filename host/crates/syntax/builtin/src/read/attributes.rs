@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::numbers::Form;
-use super::{Reader, fail_at};
+use super::{Lists, Reader, fail_at};
 use crate::Result;
 
 /// Named attributes, in the order in which they were written.

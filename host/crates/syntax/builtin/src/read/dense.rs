@@ -5,12 +5,11 @@
 use dynpass_model::{Attr, AttrKind, DYNAMIC, Name, Signedness, Type, TypeKind};
 
 use super::numbers::Form;
-use super::{Reader, decode_hex, fail_at};
+use super::{Lists, Reader, decode_hex, fail_at};
 use crate::{Result, type_text};
 
-/// Elements may take this many bytes, and a multiple of the size of their text beyond it.
-const STORAGE_LIMIT: usize = 1 << 24;
-const STORAGE_FACTOR: usize = 64;
+/// An element of more bits than this may take far more memory than its text.
+const WIDE: usize = 256;
 
 /// The elements read so far.
 struct Elements {
@@ -136,8 +135,8 @@ impl Elements {
         };
         let Some(words) = literal.words(ty) else { return fail("integer constant out of range for type") };
         let end = self.bytes.len() + width.div_ceil(8);
-        if end > STORAGE_LIMIT + STORAGE_FACTOR * (reader.position() - self.start) as usize {
-            return fail("elements this wide exceed the limit of 64 bytes for each byte of their text");
+        if width > WIDE {
+            reader.charge(literal.position, width / 8, "elements this wide")?;
         }
         words.iter().for_each(|word| self.bytes.extend_from_slice(&word.to_le_bytes()));
         self.bytes.resize(end, words.last().map_or(0, |word| (word >> 63) as u8));

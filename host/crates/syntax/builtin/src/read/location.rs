@@ -4,7 +4,7 @@ use dynpass_model::{Attr, AttrKind, Location, Name};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Reader, fail_at};
+use super::{Lists, Reader, fail_at};
 use crate::Result;
 
 /// A longer fusion stays whole, since a chain of aliases could otherwise take quadratic memory.

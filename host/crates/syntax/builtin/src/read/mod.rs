@@ -4,6 +4,8 @@ mod affine;
 mod aliases;
 mod attributes;
 mod dense;
+mod findings;
+mod lists;
 mod location;
 mod memo;
 mod numbers;
@@ -20,8 +22,10 @@ use dynpass_model::{NESTING_LIMIT, Name};
 use rustc_hash::FxHashMap;
 
 pub use self::affine::AffineLeaf;
-use self::aliases::{Definition, Findings};
+use self::aliases::Definition;
 pub use self::attributes::Entries;
+use self::findings::Findings;
+pub use self::lists::Lists;
 pub use self::strings::decode_hex;
 use crate::{Result, Spelling, SyntaxError};
 

@@ -123,32 +123,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads `item, item`, of which there is at least one.
-    #[inline]
-    pub fn separated(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        item(self)?;
-        while self.eat(",") {
-            item(self)?;
-        }
-        Ok(())
-    }
-
-    /// Reads a list, which may be empty, between two brackets such as `"[]"`.
-    #[inline]
-    pub fn list(
-        &mut self,
-        brackets: &str,
-        context: &str,
-        item: impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        let (open, close) = brackets.split_at(1);
-        self.expect_in(open, context)?;
-        if !self.at(close) {
-            self.separated(item)?;
-        }
-        self.expect_in(close, context)
-    }
-
     /// The bytes of the keyword that comes next; none if something else does.
     #[inline]
     pub fn peek_word(&self) -> &'a [u8] {

@@ -3,7 +3,7 @@
 use dynpass_model::{Attr, AttrKind, DYNAMIC, FloatFormat, Signedness, Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::{Reader, fail_at};
+use super::{Lists, Reader, fail_at};
 use crate::Result;
 
 const WIDTH_LIMIT: u32 = (1 << 24) - 1;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token, symbol_name};
 use super::parser::{Context, Parsed, Parser, check_depth, fail, too_deep};
-use crate::names::decimal;
+use crate::names::{decimal, is_number};
 use crate::print::{quoted, type_text};
 use crate::types::{self, COMMON, FLOATS, MAX_INTEGER_WIDTH};
 
@@ -125,6 +125,10 @@ impl Parser<'_> {
                 let ty = self.nested(Self::compound_type)?;
                 check_depth(ty.node(), token.start).map(|()| ty)
             }
+            _ if self.text().strip_prefix(b"i").is_some_and(is_number) => fail(
+                token.start,
+                format_args!("the width of an integer is limited to 1 to {MAX_INTEGER_WIDTH} bits"),
+            ),
             _ => self.expected("a type"),
         }
     }
@@ -258,7 +262,9 @@ impl Resolver {
             _ if body.node().weight() > ALIAS_WEIGHT_LIMIT => {
                 return fail(
                     position,
-                    format_args!("only a struct may be named if it has over {ALIAS_WEIGHT_LIMIT} parts"),
+                    format_args!(
+                        "this type is no struct, and exceeds the expansion limit of {ALIAS_WEIGHT_LIMIT} parts"
+                    ),
                 );
             }
             _ => body,

@@ -12,6 +12,10 @@ use crate::read::{Argument, OpState, Operand, Parser};
 /// The tag of items that are not shared among the groups yet.
 const ALL: u32 = u32::MAX;
 
+/// More results than this, whose types the text leaves out, count against the file's limit on expansion.
+const FEW_RESULTS: usize = 64;
+const VALUE_BYTES: usize = 20;
+
 /// The members of all groups of one kind, each tagged with its group.
 pub(super) struct Members<T>(SmallVec<[(u32, T); 4]>);
 
@@ -217,7 +221,7 @@ impl<'s, 'a> Draft<'s, 'a> {
             self.share_values(side)?;
         }
         for inference in &format.inferences {
-            self.infer(inference)?;
+            self.infer(parser, inference)?;
         }
         for group in 0..operation.operands.len() {
             let mut types = self.operand_types.of(group);
@@ -288,7 +292,7 @@ impl<'s, 'a> Draft<'s, 'a> {
     }
 
     #[inline]
-    fn infer(&mut self, &Inference { side, group, ref source }: &Inference) -> Result<()> {
+    fn infer(&mut self, parser: &Parser, &Inference { side, group, ref source }: &Inference) -> Result<()> {
         let count = if side == Side::Operands { self.operands.of(group).count() } else { 1 };
         let one = match *source {
             TypeSource::Fixed(ty) => Some(ty),
@@ -299,6 +303,13 @@ impl<'s, 'a> Draft<'s, 'a> {
                 let types_of = |side, group| self.side(side).of(group).collect::<TypeList>();
                 match term.types(self.operation, properties, types_of) {
                     Some(types) if matches!(source, TypeSource::Each(_)) => {
+                        if side == Side::Results && types.len() > FEW_RESULTS {
+                            parser.charge(
+                                self.state.position,
+                                types.len() * VALUE_BYTES,
+                                "implied results",
+                            )?;
+                        }
                         self.side_mut(side).group(group).extend(types);
                         return Ok(());
                     }

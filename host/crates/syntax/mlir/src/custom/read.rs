@@ -1,6 +1,6 @@
 //! Reads an operation by its format.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Lists, Result, SyntaxError};
 use dynpass_dialect::TypeList;
 use dynpass_dialect::constraint::TypeConstraint;
 use dynpass_dialect::format::{Directive, Element, OptionalGroup, Types, Which};

@@ -1,6 +1,6 @@
 //! One operation: its results, its name, and the generic form.
 
-use dynpass_builtin::{Entries, Result, Spelling, SyntaxError, attribute_text};
+use dynpass_builtin::{Entries, Lists, Result, Spelling, SyntaxError, attribute_text};
 use dynpass_ir::{Block, Dictionary, NewOp, Op, OpDefinition, Origin, Region, Traits, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

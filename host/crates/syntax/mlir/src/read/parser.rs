@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut, Range};
 
-use dynpass_builtin::{Reader, Result, SyntaxError, attribute_text};
+use dynpass_builtin::{Lists, Reader, Result, SyntaxError, attribute_text};
 use dynpass_ir::{Attr, BodyBuf, Dialects, Op, Origin, Value};
 
 use super::operation::Memo;
@@ -94,6 +94,13 @@ impl DerefMut for Parser<'_> {
     }
 }
 
+impl<'a> Lists<'a> for Parser<'a> {
+    #[inline]
+    fn reader(&mut self) -> &mut Reader<'a> {
+        &mut self.reader
+    }
+}
+
 impl Draft<'_> {
     /// Starts afresh, and returns the body so far.
     fn take(&mut self) -> BodyBuf {
@@ -146,32 +153,6 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn body_mut(&mut self) -> &mut BodyBuf {
         &mut self.draft.body
-    }
-
-    /// Reads `item, item`, of which there is at least one.
-    #[inline]
-    pub fn separated(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        loop {
-            item(self)?;
-            if !self.eat(",") {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Reads a list, which may be empty, between two brackets such as `"[]"`. Errors end with `context`.
-    #[inline]
-    pub fn list(
-        &mut self,
-        brackets: &str,
-        context: &str,
-        item: impl FnMut(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        self.expect_in(&brackets[..1], context)?;
-        if !self.at(&brackets[1..]) {
-            self.separated(item)?;
-        }
-        self.expect_in(&brackets[1..], context)
     }
 
     /// Reads `loc(...)`, if it comes next.

@@ -1,6 +1,6 @@
 //! Regions, blocks and their arguments.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Lists, Result, SyntaxError};
 use dynpass_ir::{Block, Dictionary, NESTING_LIMIT, Origin, Region, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::fmt;
 
-use dynpass_builtin::{Reader, Result, Spelling, SyntaxError, type_text};
+use dynpass_builtin::{Lists, Reader, Result, Spelling, SyntaxError, type_text};
 use dynpass_ir::{AffineExpr, AffineMap, Attr, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

@@ -1,6 +1,6 @@
 //! Maps with their operands, and the accesses of the `affine` dialect.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Lists, Result, SyntaxError};
 use dynpass_ir::{AffineExpr, AffineKind, AffineMap, Attr, AttrKind, Type, Value};
 use smallvec::SmallVec;
 

@@ -1,8 +1,7 @@
 //! The loops and conditions of the `affine` dialect.
 
-use dynpass_builtin::{Result, SyntaxError};
-use dynpass_dialect::constraint::{AttributeConstraint, Enum};
-use dynpass_dialect::{Operation, group_sizes};
+use dynpass_builtin::{Lists, Result, SyntaxError};
+use dynpass_dialect::group_sizes;
 use dynpass_ir::{AffineExpr, AffineKind, AffineMap, Attr, Dictionary, Name, Type, Value, name};
 
 use super::Arguments;
@@ -11,8 +10,8 @@ use super::affine::{
     write_inputs,
 };
 use super::shared::{
-    BlockArguments, Operands, dense, read_arms, read_body, read_carried, read_counters, read_results,
-    write_arms, write_arrow_types, write_body, write_carried, write_operands, write_results,
+    BlockArguments, Operands, dense, enum_of, keyword_of, read_arms, read_body, read_carried, read_counters,
+    read_results, write_arms, write_arrow_types, write_body, write_carried, write_operands, write_results,
 };
 use crate::custom::attributes::read_case;
 use crate::custom::{Draft, Printed, View, fits};
@@ -222,16 +221,6 @@ impl Bounds {
     }
 }
 
-/// The enum that names an operation's `reductions`.
-fn reduction_kinds(operation: &Operation) -> Option<&Enum> {
-    let AttributeConstraint::Array(element) =
-        &operation.attributes[operation.attribute("reductions")?].constraint
-    else {
-        return None;
-    };
-    if let AttributeConstraint::Enum(kinds) = &**element { Some(kinds) } else { None }
-}
-
 /// `(%i) = (0) to (8) step (2) reduce ("addf") -> (f32) { ... }`.
 pub(super) fn read_parallel<'a>(
     parser: &mut Parser<'a>,
@@ -252,7 +241,7 @@ pub(super) fn read_parallel<'a>(
     let Some(steps) = steps else { return parser.missing("steps must be constant integers") };
     draft.set_named(name!("steps"), Attr::array(&steps));
     let mut reductions = Vec::new();
-    if let Some(kinds) = reduction_kinds(draft.operation).filter(|_| parser.eat_keyword("reduce")) {
+    if let Some(kinds) = enum_of(draft.operation, "reductions").filter(|_| parser.eat_keyword("reduce")) {
         parser.list("()", "", |parser| {
             read_case(parser, kinds).map(|kind| reductions.extend(kinds.encode(kind)))
         })?;
@@ -283,9 +272,8 @@ pub(super) fn write_parallel(printer: &mut Printer, view: &View, _: Arguments) -
         printer.separated(steps, |printer, step| printer.integer(step));
         printer.write(")");
     }
-    let kinds = reduction_kinds(view.operation)?;
-    let reductions =
-        view.named(name!("reductions"))?.as_array()?.iter().map(|&kind| kinds.spelling(kinds.decode(kind)?));
+    let kinds = enum_of(view.operation, "reductions")?;
+    let reductions = view.named(name!("reductions"))?.as_array()?.iter().map(|&kind| keyword_of(kinds, kind));
     let reductions: Vec<_> = reductions.collect::<Option<_>>()?;
     if !reductions.is_empty() {
         printer.write(" reduce (");

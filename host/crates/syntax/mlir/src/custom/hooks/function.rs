@@ -1,6 +1,6 @@
 //! `private @name(%a: i32 {attributes}) -> (i32 {attributes}) attributes {...} { ... }`.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Lists, Result, SyntaxError};
 use dynpass_dialect::TypeList;
 use dynpass_dialect::format::Which;
 use dynpass_ir::{Attr, Dictionary, Name, Type, TypeKind, name};

@@ -1,6 +1,6 @@
 //! Lists of indices, some of which are numbers and some operands.
 
-use dynpass_builtin::Result;
+use dynpass_builtin::{Lists, Result};
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Value};
 
 use super::Arguments;

@@ -1,6 +1,6 @@
 //! The irregular pieces of the `pdl` dialect.
 
-use dynpass_builtin::Result;
+use dynpass_builtin::{Lists, Result};
 use dynpass_ir::{Attr, Type, TypeKind};
 
 use super::Arguments;

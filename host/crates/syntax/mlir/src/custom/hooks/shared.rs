@@ -1,6 +1,6 @@
 //! Pieces that many hooks have in common.
 
-use dynpass_builtin::{Result, SyntaxError, parse_attribute};
+use dynpass_builtin::{Lists, Result, SyntaxError, parse_attribute};
 use dynpass_dialect::constraint::{AttributeConstraint, Enum};
 use dynpass_dialect::format::Which;
 use dynpass_dialect::{Operation, TypeList};
@@ -96,12 +96,10 @@ impl<'a> Assignments<'a> {
         arguments: &mut BlockArguments<'a>,
     ) -> Result<()> {
         if types.len() != self.pairs.len() {
+            let (name, values, types) = (&draft.operation.name, self.pairs.len(), types.len());
             let message =
-                format!("has {} initial values but {} types for them", self.pairs.len(), types.len());
-            return Err(SyntaxError::new(
-                self.position,
-                format_args!("custom op '{}' {message}", draft.operation.name),
-            ));
+                format!("custom op '{name}' has {values} initial values but {types} types for them");
+            return Err(SyntaxError::new(self.position, message));
         }
         for ((argument, value), &ty) in self.pairs.into_iter().zip(types) {
             draft.add_operands(group, [value], ty);

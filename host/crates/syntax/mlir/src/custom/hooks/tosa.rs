@@ -1,6 +1,6 @@
 //! The irregular operations of the `tosa` dialect.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Lists, Result, SyntaxError};
 use dynpass_dialect::TypeList;
 use dynpass_dialect::format::Which;
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Type, TypeKind};

@@ -1,6 +1,6 @@
 //! The irregular pieces of the `transform` dialect.
 
-use dynpass_builtin::{Entries, Result};
+use dynpass_builtin::{Entries, Lists, Result};
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Dictionary, Type, Value, name};
 
 use super::Arguments;

@@ -3,7 +3,7 @@
 //! The hook's argument says what the region is. For `map` and `reduce` it is written, or is one operation that
 //! is named in braces: on the inputs, or on the output and then the inputs. Anything else is its formula.
 
-use dynpass_builtin::Result;
+use dynpass_builtin::{Lists, Result};
 use dynpass_dialect::format::Which;
 use dynpass_dialect::{Operation, TypeList};
 use dynpass_ir::{AttrKind, Dictionary, Type, TypeKind};

@@ -3,7 +3,7 @@
 //! A dialect file gives each as a formula over its elements, such as `a, b, c: add(c, mul(cast(a), cast(b)))`.
 //! For given element types, that makes a list of scalar operations.
 
-use dynpass_builtin::{Reader, Result, SyntaxError, type_text};
+use dynpass_builtin::{Lists, Reader, Result, SyntaxError, type_text};
 use dynpass_ir::{Attr, AttrKind, Dictionary, Region, Type, TypeKind, Value, name};
 use smallvec::SmallVec;
 
