@@ -97,6 +97,12 @@
 // It has a meaning where it stands, so it is neither merged, moved nor erased, whatever its effects.
 #define DYNPASS_TRAIT_PINNED 16777216
 
+// Its regions may run on several threads at once.
+#define DYNPASS_TRAIT_CONCURRENT 33554432
+
+// Its result depends on the operation that holds it, so it equals only others in that operation.
+#define DYNPASS_TRAIT_POSITIONAL 67108864
+
 // The group has exactly one member.
 #define DYNPASS_ARITY_ONE 0
 

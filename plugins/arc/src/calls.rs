@@ -61,6 +61,11 @@ impl Kind {
         matches!(self, Self::Retain | Self::RetainResult | Self::Gain)
     }
 
+    /// Whether the call puts its argument in the pool.
+    pub fn autoreleases(self) -> bool {
+        matches!(self, Self::Autorelease | Self::AutoreleaseResult | Self::RetainAutorelease)
+    }
+
     /// Whether the call's first argument is a weak slot.
     pub fn is_weak(self) -> bool {
         use Kind::*;
@@ -120,8 +125,17 @@ bitflags::bitflags! {
         const HANDS_BACK = 4;
         /// It is seen to use an argument after a release, with no count of its own.
         const LEANS_ON_CALLER = 8;
+        /// It is seen to return an argument or a loaded pointer, which no pool keeps alive.
+        const RETURNS_ALIAS = 16;
         /// What is assumed of code that cannot be seen.
         const UNSEEN = Self::RELEASES.bits() | Self::AUTORELEASES.bits();
+    }
+}
+
+impl Effects {
+    /// Whether they touch no count and no pool.
+    pub fn is_harmless(self) -> bool {
+        (self - Self::RETURNS_ALIAS).is_empty()
     }
 }
 
@@ -212,7 +226,7 @@ impl<'a> Classifier<'a> {
             None => self.ordinary(call, symbol),
         };
         // The class of these depends on their operands too.
-        let varies = class.kind == Kind::Call && class.effects.is_empty() || class.gains || class.claims;
+        let varies = class.kind == Kind::Call && class.effects.is_harmless() || class.gains || class.claims;
         if !varies {
             self.known.insert(key, class);
         }
@@ -247,8 +261,10 @@ impl<'a> Classifier<'a> {
             });
         let only_reads = behaviour.effects.iter().all(|effect| effect.kind == EffectKind::Read);
         let named = symbol.and_then(runtime_name).and_then(Kind::named);
-        let effects = if is_plain_intrinsic || only_reads {
+        let effects = if is_plain_intrinsic {
             Effects::empty()
+        } else if only_reads {
+            Effects::RETURNS_ALIAS
         } else if named.is_some_and(|(kind, ..)| kind.adds_count()) {
             Effects::UNSEEN | Effects::HANDS_BACK
         } else {

@@ -1,10 +1,10 @@
 //! A function flattened to the steps that matter to reference counts, and the walk over them.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use dynpass_sdk::{Block, Function, Op, Traits, Value, name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::{Callees, Classifier, Effects, Kind};
 use crate::layout::Layout;
@@ -58,6 +58,8 @@ pub struct Flow<'a> {
     /// The position of each block's first step, and then the number of steps.
     bounds: Vec<u32>,
     gone: Vec<Cell<bool>>,
+    /// The imprecise releases that have taken over from precise ones in this round.
+    made_precise: RefCell<FxHashSet<u32>>,
     /// A forest whose roots are the steps that still may release, and the end. Links lead forward.
     threats: Vec<Cell<u32>>,
     /// For each block, twice the number of the last walk that entered it, plus one if under threat.
@@ -94,6 +96,7 @@ impl<'a> Flow<'a> {
             uses: Uses::new(function.value_bound(), &uses, &objects),
             objects,
             gone: vec![Cell::new(false); steps.len()],
+            made_precise: RefCell::default(),
             threats: links.chain([steps.len() as u32]).map(Cell::new).collect(),
             visits: vec![Cell::new(0); layout.blocks.len()],
             walks: Cell::new(0),
@@ -126,6 +129,12 @@ impl<'a> Flow<'a> {
     /// Whether a release must happen where it stands.
     pub fn is_precise(&self, release: u32) -> bool {
         self.function.attributes(self.step(release).op).get(name!("clang.imprecise_release")).is_none()
+            || self.made_precise.borrow().contains(&release)
+    }
+
+    /// Makes a release precise for all later questions.
+    pub fn make_precise(&self, release: u32) {
+        self.made_precise.borrow_mut().insert(release);
     }
 
     pub fn is_gone(&self, at: u32) -> bool {
@@ -311,11 +320,14 @@ impl Scan<'_> {
         if matches!(kind, Kind::Call | Kind::StoreWeak | Kind::RetainBlock) {
             operands[1..].iter().for_each(|&argument| self.objects.mark(argument, Origin::PASSED));
         }
+        if kind == Kind::Intrinsic && result.is_some() {
+            operands[1..].iter().for_each(|&argument| self.objects.mark(argument, Origin::STORED));
+        }
         let Some(result) = result.filter(|&result| self.objects.is_pointer(result)) else { return };
         match (kind, object) {
             (Kind::RetainBlock, Some(block)) => self.objects.relate(result, block),
             (_, Some(object)) if kind.returns_argument() => self.objects.equate(result, object),
-            _ => self.result(op, result, kind),
+            _ => self.result(op, result, kind == Kind::Call && !effects.contains(Effects::RETURNS_ALIAS)),
         }
         if class.gains {
             self.push(op, Kind::Gain, Effects::empty(), Some(result), &[]);
@@ -323,7 +335,7 @@ impl Scan<'_> {
     }
 
     /// Notes where the result of a call other than a retain or an autorelease comes from.
-    fn result(&mut self, call: Op, result: Value, kind: Kind) {
+    fn result(&mut self, call: Op, result: Value, is_own_object: bool) {
         let (function, top) = (self.function, self.function.top_level());
         let declared = function.resolve_callee(call).map(|callee| top.properties(callee));
         let returned =
@@ -336,8 +348,8 @@ impl Scan<'_> {
             Some(&argument) if function.type_of(argument) == function.type_of(result) => {
                 self.objects.equate(result, argument)
             }
-            _ if kind == Kind::Call => self.objects.mark(result, Origin::OTHER),
-            // An intrinsic may derive its result from any operand, and a weak slot may hold any object.
+            _ if is_own_object => self.objects.mark(result, Origin::OTHER),
+            // The result may derive from any operand, and a weak slot may hold any object.
             _ => self.objects.mark(result, Origin::LOADED),
         }
     }

@@ -56,6 +56,12 @@ impl<'a> Objects<'a> {
         matches!(self.function.type_of(value).kind(), TypeKind::Pointer { .. })
     }
 
+    /// Whether the value has members, which may be pointers.
+    pub fn is_aggregate(&self, value: Value) -> bool {
+        let kind = self.function.type_of(value).kind();
+        matches!(kind, TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::Vector { .. })
+    }
+
     /// Whether the runtime ignores the value: it is null, undefined or an inert global on every path.
     pub fn is_inert(&self, value: Value) -> bool {
         match self.function.definition(self.identity(value)) {

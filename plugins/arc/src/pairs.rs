@@ -73,6 +73,7 @@ pub fn delete_needless(flow: &Flow, pairings: &[Pairing], plan: &mut Plan) -> Ve
             match judge.reason_to_keep(index) {
                 Some(reason) => kept.push(Kept { pairing: index, retain: flow.step(retains[0]).op, reason }),
                 None => {
+                    heirs(flow, pairings, index).for_each(|at| plan.make_precise(at));
                     retains.iter().chain(releases).for_each(|&at| plan.delete(at, "paired calls deleted"))
                 }
             }
@@ -86,6 +87,26 @@ pub fn delete_needless(flow: &Flow, pairings: &[Pairing], plan: &mut Plan) -> Ve
         }
         pending = kept.iter().map(|kept| kept.pairing).collect();
     }
+}
+
+/// The imprecise releases of the outer pairing, if this one gives the object a precise lifetime that would be
+/// lost when both have gone.
+fn heirs<'a>(flow: &'a Flow, pairings: &'a [Pairing], index: usize) -> impl Iterator<Item = u32> + 'a {
+    let Pairing { retains, releases, outer, .. } = &pairings[index];
+    let is_precise = move |&at: &u32| flow.is_precise(at);
+    let outlives_a_threat = || {
+        let starts = retains.iter().map(|&at| flow.after(at));
+        flow.walk(starts, releases, |stretch| {
+            stretch.threat.filter(|_| stretch.is_stopped && is_precise(&stretch.steps.end))
+        })
+    };
+    let outer = outer.map(|outer| &pairings[outer]).filter(|outer| {
+        releases.iter().any(is_precise)
+            && !outer.releases.iter().all(is_precise)
+            && is_free(flow, outer)
+            && outlives_a_threat().is_some()
+    });
+    outer.into_iter().flat_map(|outer| outer.releases.iter().copied()).filter(move |at| !is_precise(at))
 }
 
 struct Judge<'a> {

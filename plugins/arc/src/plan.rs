@@ -26,6 +26,7 @@ enum Change {
     Call { before: Op, runtime: &'static str, object: Value, has_result: bool },
     Tail { call: Op, is_tail: bool },
     DropBundle { call: Op },
+    MakePrecise { release: Op },
 }
 
 impl<'a> Plan<'a> {
@@ -92,6 +93,11 @@ impl<'a> Plan<'a> {
         self.edits.changes.push(Change::Tail { call, is_tail });
     }
 
+    pub fn make_precise(&mut self, release: u32) {
+        self.flow.make_precise(release);
+        self.edits.changes.push(Change::MakePrecise { release: self.flow.step(release).op });
+    }
+
     /// Takes away the bundle that is the cause of a gain.
     pub fn drop_bundle(&mut self, gain: u32) {
         self.flow.remove(gain);
@@ -152,6 +158,12 @@ impl Change {
             Self::Tail { call, is_tail: true } => function.set_property(call, name!("tail"), name!("tail")),
             Self::Tail { call, is_tail: false } => {
                 function.set_properties(call, function.properties(call).without(name!("tail")));
+            }
+            Self::MakePrecise { release } => {
+                function.set_attributes(
+                    release,
+                    function.attributes(release).without(name!("clang.imprecise_release")),
+                );
             }
             Self::DropBundle { call } => {
                 let end = function.argument_range(call).end;

@@ -1,11 +1,12 @@
 //! Judges callees by their bodies.
 
-use dynpass_sdk::{Attr, Body, Function, Module, Op, Traits, name};
+use dynpass_sdk::{Attr, Body, Function, Module, Op, Traits, Value, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::balance::pair_up;
 use crate::calls::{Callees, Effects, Kind, callee_symbol, is_runtime};
 use crate::flow::Flow;
+use crate::objects::Origin;
 use crate::{parameters, pools};
 
 #[derive(Default)]
@@ -93,13 +94,17 @@ impl Own {
         let flow = Flow::of(function, &unseen);
         let exposed = pools::exposed_steps(&flow);
         let mut own = Self { effects: Effects::empty(), calls: Vec::new() };
+        let returned = unpooled_results(&flow);
+        own.effects.set(Effects::RETURNS_ALIAS, returned.intersects(Origin::ARGUMENT | Origin::LOADED));
         for (at, step) in flow.live_steps() {
             let is_exposed = exposed.binary_search(&at).is_ok();
-            let mask = if is_exposed { Effects::all() } else { !Effects::AUTORELEASES };
+            let mut mask = Effects::all();
+            mask.set(Effects::AUTORELEASES, is_exposed);
+            mask.set(Effects::RETURNS_ALIAS, returned.contains(Origin::OTHER));
             // A bundle may do more than the callee.
             let is_plain = step.kind == Kind::Call && function.attr(step.op, name!("bundle_tags")).is_none();
             let callee = (step.kind == Kind::Call).then(|| callee_symbol(function, step.op)).flatten();
-            let callee = callee.filter(|callee| defined.contains_key(callee) && !step.effects.is_empty());
+            let callee = callee.filter(|callee| defined.contains_key(callee) && !step.effects.is_harmless());
             own.calls.extend(callee.map(|callee| (callee, mask)));
             if callee.is_none() || !is_plain {
                 own.effects |= step.effects & mask;
@@ -118,6 +123,20 @@ impl Own {
         }
         own
     }
+}
+
+/// Where the pointers come from that the function returns without putting them in the pool.
+fn unpooled_results(flow: &Flow) -> Origin {
+    let function = flow.function;
+    let pooled: FxHashSet<Value> =
+        flow.steps.iter().filter(|step| step.kind.autoreleases()).filter_map(|step| step.object).collect();
+    let exits = flow.layout.blocks.iter().filter_map(|&block| function.terminator(block));
+    let results = exits.filter(|&exit| function.is(exit, "ll.ret")).flat_map(|exit| function.operands(exit));
+    results
+        .filter(|&&result| {
+            flow.objects.is_pointer(result) && !pooled.contains(&flow.objects.identity(result))
+        })
+        .fold(Origin::empty(), |all, &result| all | flow.objects.origin(result))
 }
 
 /// Gives each function the effects of all that it calls.

@@ -34,7 +34,13 @@ fn shared_keys(origin: Origin) -> impl Iterator<Item = u32> {
 impl Uses {
     pub fn new(value_bound: usize, uses: &[Use], objects: &Objects) -> Self {
         let mut entries = Vec::with_capacity(2 * uses.len());
-        for &Use { at, value, is_call } in uses.iter().filter(|it| objects.is_pointer(it.value)) {
+        for &Use { at, value, is_call } in uses {
+            if !objects.is_pointer(value) {
+                if is_call && objects.is_aggregate(value) {
+                    entries.extend(shared_keys(Origin::LOADED).map(|key| (key, at)));
+                }
+                continue;
+            }
             let mut origin = objects.origin(value);
             if (origin - Origin::ESCAPES).is_empty() {
                 continue;

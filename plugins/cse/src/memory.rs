@@ -30,6 +30,10 @@ const EVERYTHING: [Key; 3] = [SHARED, WILD, RESOURCES];
 
 const BUCKETS: usize = 256;
 
+/// The work allowed for finding what is written between blocks. A ladder of jumps needs more, and there any
+/// write of the region is taken to lie on the way to every join.
+const STEPS_PER_BLOCK: usize = 256;
+
 /// A set of keys. Beyond the number of buckets they share bits, which can only cost a merge.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct KeySet([u64; BUCKETS / 64]);
@@ -182,7 +186,8 @@ impl Memory {
     /// For each block of a region, what may be written between the end of its immediate dominator and its start.
     pub fn writes_on_the_way(&self, cfg: &Cfg, tree: &DominatorTree) -> Vec<KeySet> {
         let mut between = vec![KeySet::default(); cfg.blocks.len()];
-        if self.writes(cfg.blocks.iter().copied()) == KeySet::default() {
+        let all = self.writes(cfg.blocks.iter().copied());
+        if all == KeySet::default() {
             return between;
         }
         // A path from the dominator runs through the dominators of a predecessor, so those blocks and the
@@ -190,6 +195,7 @@ impl Memory {
         // in one round.
         let mut order = tree.preorder().to_vec();
         order.sort_by_key(|&node| (tree.span(node).end, std::cmp::Reverse(tree.span(node).start)));
+        let mut steps_left = STEPS_PER_BLOCK * cfg.blocks.len();
         loop {
             let (mut is_changed, mut visitor) = (false, vec![u32::MAX; cfg.blocks.len()]);
             for &join in &order {
@@ -201,6 +207,14 @@ impl Memory {
                         {
                             break;
                         }
+                        if steps_left == 0 {
+                            let is_join = |node| cfg.predecessors.of(node).len() > 1;
+                            let nodes = 0..cfg.blocks.len() as u32;
+                            return nodes
+                                .map(|node| if is_join(node) { all } else { KeySet::default() })
+                                .collect();
+                        }
+                        steps_left -= 1;
                         let on_the_way = [between[node as usize], self.block_writes[cfg.block(node).index()]];
                         on_the_way
                             .into_iter()

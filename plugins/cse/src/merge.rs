@@ -167,7 +167,9 @@ impl Walk<'_> {
     /// Merges the operation into an equal one, or else enters it into the table.
     #[inline]
     fn look_up(&mut self, op: Op, contents: u64) {
-        let (function, barrier) = (self.function, self.here.barrier);
+        let function = self.function;
+        let holder = function.has(op, Traits::POSITIONAL).then(|| function.parent(op)).flatten();
+        let barrier = holder.unwrap_or(self.here.barrier);
         let own = self.numbering.hash_of(op, contents);
         let is_mergeable = self.conducts.get(op).is_repeatable()
             && !function.results(op).is_empty()

@@ -29,30 +29,40 @@ pub fn overlapping(module: &Module) -> Overlapping {
     found
 }
 
+/// What the operation may call and the values that it may pass, if it is a call or an unknown operation that
+/// names a function.
+fn as_call(function: &Function, op: Op) -> Option<(Option<Op>, &[Value])> {
+    if function.has(op, Traits::CALL) {
+        return Some((function.resolve_callee(op), function.call_arguments(op)));
+    } else if function.has(op, Traits::KNOWN_EFFECTS) {
+        return None;
+    }
+    let attributes = function.properties(op).iter().chain(function.attributes(op).iter());
+    let mut named =
+        attributes.filter_map(|(_, value)| value.as_symbol().and_then(|_| function.resolve(op, value)));
+    let first = named.next()?;
+    Some((named.next().is_none().then_some(first), function.operands(op)))
+}
+
 fn risky_calls(function: &Function) -> Vec<Call> {
-    let buffers = |call| -> Vec<Value> {
-        function
-            .call_arguments(call)
-            .iter()
-            .copied()
-            .filter(|&value| function.type_of(value).is_buffer())
-            .collect()
+    let buffers = |values: &[Value]| -> Vec<Value> {
+        values.iter().copied().filter(|&value| function.type_of(value).is_buffer()).collect()
     };
-    let calls: Vec<(Op, Vec<Value>)> = function
+    let calls: Vec<(Option<Op>, Vec<Value>)> = function
         .walk()
-        .filter(|&op| function.has(op, Traits::CALL))
-        .map(|call| (call, buffers(call)))
+        .filter_map(|op| as_call(function, op))
+        .map(|(callee, arguments)| (callee, buffers(arguments)))
         .filter(|(_, buffers)| buffers.len() > 1)
         .collect();
     if calls.is_empty() {
         return Vec::new();
     }
     let storage = Storage::of(function).with_distinct_arguments(true);
-    let judge = |(call, buffers): (Op, Vec<Value>)| {
+    let judge = |(callee, buffers): (Option<Op>, Vec<Value>)| {
         let is_unconditional = any_pair(&buffers, &storage, |a, b| storage.may_overlap(a, b));
         let with_arguments = |a, b| storage.provenance(a).may_overlap(storage.provenance(b));
         (is_unconditional || any_pair(&buffers, &storage, with_arguments))
-            .then(|| Call { callee: function.resolve_callee(call), is_unconditional })
+            .then_some(Call { callee, is_unconditional })
     };
     calls.into_iter().filter_map(judge).collect()
 }

@@ -3,7 +3,7 @@
 //! Operations are taken in order, and each nest is offered to the nests before it, nearest first. The block
 //! itself is only reordered at the end.
 
-use dynpass_sdk::dependence::{Dependence, Footprint, Storage};
+use dynpass_sdk::dependence::{Footprint, Storage};
 use dynpass_sdk::{Block, Function, Op, Place};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -180,8 +180,9 @@ impl Fuser<'_> {
     /// The first legal schedule, trying those that give the plainest code first.
     fn plan(&self, first: &Node, second: &Node, feeds: bool) -> Result<Plan, Refusal> {
         let (function, context) = (&*self.function, self.context);
-        if let Some(result) = second.footprint.first_used(function.results(first.op)) {
-            return Err(Refusal::Breaks(Dependence::Use(result)));
+        if let Some(dependence) = second.footprint.awaits_end_of(&first.footprint, function.results(first.op))
+        {
+            return Err(Refusal::Breaks(dependence));
         }
         let aligned = |second| Merge::aligned(function, context, &first.footprint, second);
         let guarded = || Merge::guarded(function, context, first, second).map(Plan::Merge);

@@ -67,6 +67,7 @@ fn shrink_within(function: &mut Function, options: &Fusion, storage: &Storage, n
         if let Some(allocation) = emit::allocation(function, buffer)
             && storage.provenance(accesses[0].area).is_private()
             && is_confined(function, buffer, &accesses)
+            && accesses.iter().all(|access| is_on_thread_of(function, allocation, access.op))
             && let Some(folds) = plan(function.type_of(buffer), &accesses)
         {
             apply(function, options, allocation, &accesses, &folds);
@@ -83,6 +84,12 @@ fn is_confined(function: &Function, buffer: Value, accesses: &[&Access]) -> bool
     };
     let users = || function.uses(buffer).iter().filter(|at| !function.is(at.op, "memref.dealloc")).count();
     accesses.iter().all(is_plain) && users() == accesses.len()
+}
+
+/// Whether only the thread that made a buffer runs the access. Several would all get the same few elements.
+fn is_on_thread_of(function: &Function, allocation: Op, access: Op) -> bool {
+    let mut between = function.ancestors(access).take_while(|&op| Some(op) != function.parent(allocation));
+    between.all(|op| function.runs_regions_in_turn(op))
 }
 
 fn plan(ty: Type, accesses: &[&Access]) -> Option<Vec<Fold>> {

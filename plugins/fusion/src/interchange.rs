@@ -29,7 +29,7 @@ impl Interchange {
                 && bounds.all(|bound| bound.all_vars(|var| Variable::depth_of(var).is_none()))
         };
         let depth = nest.band.iter().take_while(is_rectangular).count();
-        if depth < 2 || nest.accesses().len() > MAX_ACCESSES {
+        if depth < 2 || nest.accesses().len() > MAX_ACCESSES || nest.awaits_end_of(nest, &[]).is_some() {
             return None;
         }
         let pairs = nest.conflicts(nest, context.storage)?;

@@ -118,8 +118,6 @@ fn is_loop(function: &Function, op: Op) -> bool {
 fn has_candidates(function: &Function, block: Block) -> bool {
     let is_ordered =
         |holder| function.has(holder, Traits::DESCRIBED) && !function.has(holder, Traits::GRAPH_REGIONS);
-    function
-        .block_parent(block)
-        .is_some_and(|holder| is_ordered(holder) || function.has(holder, Traits::FUNCTION))
+    function.block_parent(block).is_some_and(is_ordered)
         && function.ops(block).filter(|&op| is_loop(function, op)).nth(1).is_some()
 }

@@ -34,6 +34,9 @@ impl Refusal {
             Self::Shape => "their iterations do not line up".to_owned(),
             Self::Between(..) => "an operation between them must follow one and precede the other".to_owned(),
             Self::Breaks(Dependence::Use(_)) => "it uses a result of that nest".to_owned(),
+            Self::Breaks(Dependence::Control(..)) => {
+                "it would run where that nest may have stopped the program".to_owned()
+            }
             Self::Breaks(Dependence::Assumed) => "there is too much to compare".to_owned(),
             Self::Breaks(dependence) => format!("a {dependence} would be reversed"),
             Self::Cost(extra) => {
@@ -51,14 +54,18 @@ impl Refusal {
             Self::Breaks(dependence) => dependence,
             _ => return,
         };
-        let (earlier, later) = match dependence {
-            Dependence::ReadAfterWrite(a, b) => ((a, "this write"), (b, "this read")),
-            Dependence::WriteAfterRead(a, b) => ((a, "this read"), (b, "this write")),
-            Dependence::WriteAfterWrite(a, b) => ((a, "this write"), (b, "this write")),
+        let (earlier, later, first, second) = match dependence {
+            Dependence::ReadAfterWrite(a, b) => (a, b, "write", "read"),
+            Dependence::WriteAfterRead(a, b) => (a, b, "read", "write"),
+            Dependence::WriteAfterWrite(a, b) => (a, b, "write", "write"),
+            Dependence::Control(exit, hazard) => {
+                report.note(exit, "this may not return").note(hazard, "this may be undefined");
+                return;
+            }
             _ => return,
         };
         report
-            .note(earlier.0, format_args!("{} must come first", earlier.1))
-            .note(later.0, format_args!("{} may touch the same element", later.1));
+            .note(earlier, format_args!("this {first} must come first"))
+            .note(later, format_args!("this {second} may touch the same element"));
     }
 }

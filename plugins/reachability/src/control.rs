@@ -6,6 +6,9 @@ use dynpass_sdk::{Block, Cfg, Function, Op};
 
 use crate::blocks;
 
+/// In a ladder of jumps each branch decides most blocks. Beyond this average the remaining branches just stay.
+const DECISIONS_PER_BLOCK: usize = 64;
+
 pub struct Control {
     /// By block: the terminators that decide whether it runs.
     pub deciders: Lists<Op>,
@@ -56,6 +59,7 @@ impl Control {
             .iter()
             .map(|&block| function.arguments(block).iter().all(|&argument| inflows.get(argument).is_some()))
             .collect();
+        let most_decisions = decisions.len() + DECISIONS_PER_BLOCK * cfg.blocks.len();
         let mut visitor = vec![u32::MAX; cfg.blocks.len() + 1];
         for (node, &block) in (0..).zip(&cfg.blocks) {
             let Some(terminator) = function.terminator(block) else { continue };
@@ -69,6 +73,9 @@ impl Control {
             if jump_for(function, terminator).is_none() || !successors.iter().all(is_plain) {
                 // It is live in any case, so nobody needs to know what it decides.
                 continue;
+            }
+            if decisions.len() > most_decisions {
+                break;
             }
             self.shortcuts[block.index()] = join.and_then(|join| cfg.blocks.get(join as usize)).copied();
             for &successor in successors {

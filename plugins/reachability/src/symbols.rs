@@ -1,6 +1,6 @@
 //! Private symbols that nothing live mentions.
 
-use dynpass_sdk::{Attr, Body, Module, Name, Op, SymbolFinder, SymbolMention, Symbols, Traits, name};
+use dynpass_sdk::{Attr, Body, Callee, Module, Name, Op, SymbolFinder, SymbolMention, Symbols, Traits, name};
 use rustc_hash::FxHashMap;
 
 /// A symbol that some operation names.
@@ -27,7 +27,27 @@ impl Collector {
                 self.mentions.extend(text.split('@').skip(1).map(|rest| Mention::Loose(leading_name(rest))));
             }
         });
+        // Assembly may put a prefix before a name: `_` for Mach-O, `.L` or `L_` for a private symbol.
+        let words = assembly(body, op).split(|&byte| !byte.is_ascii_alphanumeric() && !b"_.".contains(&byte));
+        for word in words.filter(|word| !word.is_empty()) {
+            let names =
+                ["", "_", ".L", "L_"].iter().filter_map(|prefix| word.strip_prefix(prefix.as_bytes()));
+            self.mentions.extend(names.map(|name| Mention::Loose(Name::new(name))));
+        }
     }
+}
+
+/// The assembly text of a module or a call in LLVM IR.
+fn assembly(body: &Body, op: Op) -> &'static [u8] {
+    let text = match body.callee(op) {
+        Some(Callee::Value(callee)) => match body.constant(callee).and_then(Attr::as_tagged) {
+            Some(("asm", &[text, ..])) => Some(text),
+            _ => None,
+        },
+        None if op == body.root() => body.attr(op, name!("asm")),
+        _ => None,
+    };
+    text.and_then(Attr::as_name).map_or(&[], Name::bytes)
 }
 
 /// The name at the start of what follows an `@`. One that is quoted is only taken as far as its first
@@ -65,10 +85,11 @@ fn is_private(module: &Module, op: Op) -> bool {
         && is_in_table
         && module.results(op).is_empty()
         && match module.is_llvm() {
-            // The members of a comdat live and die together, in the linker's hands.
+            // The linker keeps the members of a comdat together, and a program can read through a section.
             true => {
                 matches!(word(name!("linkage")), Some("private" | "internal"))
                     && module.attr(op, name!("comdat")).is_none()
+                    && word(name!("section")).is_none_or(|section| section == "llvm.metadata")
             }
             false => word(name!("sym_visibility")) == Some("private"),
         }

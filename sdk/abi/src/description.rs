@@ -82,6 +82,10 @@ pub const TRAIT_OPERAND_SEGMENTS: u64 = 0x40_0000;
 pub const TRAIT_RESULT_SEGMENTS: u64 = 0x80_0000;
 /// It has a meaning where it stands, so it is neither merged, moved nor erased, whatever its effects.
 pub const TRAIT_PINNED: u64 = 0x100_0000;
+/// Its regions may run on several threads at once.
+pub const TRAIT_CONCURRENT: u64 = 0x200_0000;
+/// Its result depends on the operation that holds it, so it equals only others in that operation.
+pub const TRAIT_POSITIONAL: u64 = 0x400_0000;
 
 /// The group has exactly one member.
 pub const ARITY_ONE: u32 = 0;

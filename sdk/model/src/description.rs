@@ -61,6 +61,10 @@ bitflags::bitflags! {
         const RESULT_SEGMENTS = abi::TRAIT_RESULT_SEGMENTS;
         /// It has a meaning where it stands, so it is neither merged, moved nor erased.
         const PINNED = abi::TRAIT_PINNED;
+        /// Its regions may run on several threads at once.
+        const CONCURRENT = abi::TRAIT_CONCURRENT;
+        /// Its result depends on the operation that holds it, so it equals only others in that operation.
+        const POSITIONAL = abi::TRAIT_POSITIONAL;
     }
 }
 

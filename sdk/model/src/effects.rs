@@ -137,7 +137,10 @@ impl Body {
                 _ => ViewKind::Part,
             };
             let sources = &self.operands(op)[self.operand_range(op, record.operand as usize)];
-            for &result in &self.results(op)[self.result_range(op, record.result as usize)] {
+            let results = &self.results(op)[self.result_range(op, record.result as usize)];
+            let are_paired = kind == ViewKind::Same && results.len() == sources.len();
+            for (index, &result) in results.iter().enumerate() {
+                let sources = if are_paired { &sources[index..=index] } else { sources };
                 views.extend(sources.iter().map(|&source| View { kind, result, source }));
             }
         }

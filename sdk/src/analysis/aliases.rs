@@ -4,10 +4,12 @@
 //! which things happen. A class knows where its storage may come from, and whether anything that this
 //! analysis cannot follow has seen it.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use super::Inflows;
-use crate::{Attr, Definition, EffectKind, Function, Op, Traits, TypeKind, Use, Value, name};
+use crate::{Attr, Definition, EffectKind, Function, HandleSet, Op, Traits, TypeKind, Use, Value, name};
 
 super::flags::flags! {
     /// Where the storage of a class may come from.
@@ -68,6 +70,7 @@ struct Builder<'a> {
     aliases: Aliases,
     is_buffer: Vec<bool>,
     globals: FxHashMap<Op, Value>,
+    allocates: bool,
 }
 
 impl Aliases {
@@ -92,7 +95,14 @@ impl Aliases {
             .map(|&is_buffer| if is_buffer { Provenance::empty() } else { Provenance::UNKNOWN })
             .collect();
         let aliases = Self { parents: (0..count as u32).collect(), provenances };
-        let mut builder = Builder { function, inflows, aliases, is_buffer, globals: FxHashMap::default() };
+        let mut builder = Builder {
+            function,
+            inflows,
+            aliases,
+            is_buffer,
+            globals: FxHashMap::default(),
+            allocates: false,
+        };
         for value in values() {
             if builder.is_buffer[value.index()] {
                 builder.trace(value);
@@ -176,6 +186,7 @@ impl Builder<'_> {
             .any(|effect| effect.kind == EffectKind::Allocate && effect.target == Some(value))
         {
             self.aliases.add(value, Provenance::ALLOCATION);
+            self.allocates = true;
         } else if views.is_empty() {
             let symbol = function.is(op, "memref.get_global").then(|| function.attr(op, name!("name")));
             self.trace_global(value, op, symbol.flatten());
@@ -200,13 +211,23 @@ impl Builder<'_> {
 
     fn find_escapes(&mut self) {
         let function = self.function;
-        // For each block, the innermost operation around it that may keep its regions for later.
+        // For each block, the innermost operation around it whose regions do not run as the text has them: it
+        // may keep them for later, or run them on threads that wait for each other.
         let mut keepers = vec![function.root(); function.block_bound()];
+        let with_barriers = LazyCell::new(|| holders_of_barriers(function));
+        let mut watches_jumps = function.is_llvm() && self.allocates;
         for op in function.walk() {
             let keeper = function.block_of(op).map_or(op, |block| keepers[block.index()]);
             if !function.regions(op).is_empty() {
-                let inner = if function.runs_regions_in_place(op) { keeper } else { op };
+                let is_plain = function.runs_regions_in_turn(op)
+                    || function.runs_regions_in_place(op) && !with_barriers.contains(op);
+                let inner = if is_plain { keeper } else { op };
                 function.child_blocks(op).for_each(|block| keepers[block.index()] = inner);
+            }
+            // Whatever is written later may have been written when the call returns again.
+            if watches_jumps && function.has(op, Traits::CALL) && super::calls::returns_twice(function, op) {
+                self.aliases.provenances.iter_mut().for_each(|provenance| *provenance |= Provenance::ESCAPED);
+                watches_jumps = false;
             }
             if function.has(op, Traits::DEBUG)
                 || !function.operands(op).iter().any(|operand| self.is_buffer[operand.index()])
@@ -231,6 +252,18 @@ impl Builder<'_> {
             }
         }
     }
+}
+
+/// The operations that hold, at any depth, something by which one thread may wait for another.
+fn holders_of_barriers(function: &Function) -> HandleSet<Op> {
+    let mut holders = HandleSet::new();
+    for op in function.walk().filter(|&op| !function.is_always_pure(op)) {
+        let effects = function.effects(op);
+        if effects.iter().any(|effect| matches!(effect.kind, EffectKind::Unknown | EffectKind::Fence)) {
+            _ = function.ancestors(op).all(|ancestor| holders.insert(ancestor));
+        }
+    }
+    holders
 }
 
 /// Whether a result may stand for the storage of a memref that the operation accesses, rather than for an

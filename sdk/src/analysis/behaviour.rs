@@ -46,6 +46,11 @@ impl Function {
         self.traits(op).contains(Traits::KNOWN_EFFECTS | Traits::RECURSIVE_EFFECTS)
     }
 
+    /// Whether they also run on the operation's own thread, one after another.
+    pub fn runs_regions_in_turn(&self, op: Op) -> bool {
+        self.runs_regions_in_place(op) && !self.has(op, Traits::CONCURRENT) && self.region_edges(op).is_some()
+    }
+
     /// Whether branches inside one of the operation's own regions form a loop.
     fn has_cyclic_region(&self, op: Op) -> bool {
         self.regions(op).iter().filter(|&&region| self.blocks(region).nth(1).is_some()).any(|&region| {

@@ -212,6 +212,16 @@ fn callee_properties(function: &Function, call: Op) -> Option<Dictionary> {
     given.eq(inputs.iter().copied()).then(|| top.properties(callee))
 }
 
+/// Whether control may come out of the call a second time, as it does out of `setjmp`.
+pub(super) fn returns_twice(function: &Function, call: Op) -> bool {
+    let declared = function.resolve_callee(call).map(|callee| function.top_level().properties(callee));
+    let is_builtin = matches!(function.callee(call), Some(Callee::Symbol(symbol))
+        if symbol.as_symbol() == Some(&[name!("llvm.eh.sjlj.setjmp")]));
+    Promises::of_function([function.properties(call), declared.unwrap_or_default()])
+        .has(name!("returns_twice"))
+        || is_builtin
+}
+
 /// The behaviour that the attributes of a call and of its callee promise; `None` if they promise nothing.
 pub(super) fn promised(function: &Function, call: Op) -> Option<Behaviour> {
     if function.description(call).dialect() != "ll" {

@@ -99,6 +99,8 @@ pub struct Access {
     /// The element's subscripts; `None` for one that is not affine.
     pub subscripts: Vec<Option<Expr>>,
     pub(super) scope: Rc<Scope>,
+    /// The sizes of the array.
+    pub(super) shape: &'static [i64],
 }
 
 impl Access {
@@ -125,6 +127,18 @@ impl Access {
     /// Whether it is known which element it touches whenever it runs.
     pub fn has_known_element(&self) -> bool {
         self.array.is_some() && self.subscripts.iter().all(Option::is_some)
+    }
+
+    /// Whether it is proved to stay within its array.
+    pub(super) fn is_in_bounds(&self) -> bool {
+        let fits = |(subscript, &size): (&Expr, &i64)| {
+            let limits =
+                [Constraint::at_least(subscript, &0.into()), Constraint::less(subscript, &size.into())];
+            limits
+                .iter()
+                .all(|limit| limit.as_ref().is_ok_and(|limit| self.domain().implies(limit) == Verdict::Yes))
+        };
+        self.has_known_element() && self.subscripts.iter().flatten().zip(self.shape).all(fits)
     }
 
     /// The number of loops around both accesses.

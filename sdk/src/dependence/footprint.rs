@@ -29,6 +29,8 @@ pub enum Dependence {
     WriteAfterRead(Op, Op),
     /// The second may overwrite what the first wrote.
     WriteAfterWrite(Op, Op),
+    /// The first may never return, and the second may be undefined where the program would not have reached it.
+    Control(Op, Op),
     /// There are too many accesses to compare.
     Assumed,
 }
@@ -52,6 +54,7 @@ impl fmt::Display for Dependence {
             Self::ReadAfterWrite(..) => "read after write",
             Self::WriteAfterRead(..) => "write after read",
             Self::WriteAfterWrite(..) => "write after write",
+            Self::Control(..) => "control",
             Self::Assumed => "assumed",
         })
     }
@@ -68,6 +71,10 @@ pub struct Footprint {
     pub allocates: bool,
     /// The results that it uses of the other operations of its block.
     pub(super) inputs: FxHashSet<Value>,
+    /// An operation that may never return.
+    pub(super) exit: Option<Op>,
+    /// An operation that may be undefined, other than an access with subscripts.
+    pub(super) hazard: Option<Op>,
     accesses: Vec<Access>,
     /// The positions of each area's reads, and of its writes.
     by_area: FxHashMap<Area, [SmallVec<[u32; 2]>; 2]>,
@@ -141,14 +148,20 @@ impl Footprint {
         (effort <= MAX_EFFORT).then_some(pairs)
     }
 
-    /// The first of these results that the operation uses.
-    pub fn first_used(&self, results: &[Value]) -> Option<Value> {
-        results.iter().copied().find(|result| self.inputs.contains(result))
+    /// A reason why no part of this operation may run before the end of an earlier one, which has these results.
+    pub fn awaits_end_of(&self, earlier: &Self, results: &[Value]) -> Option<Dependence> {
+        let used = results.iter().copied().find(|result| self.inputs.contains(result));
+        used.map(Dependence::Use).or_else(|| {
+            let exit = earlier.exit?;
+            let may_stray = |access: &&Access| !access.subscripts.is_empty() && !access.is_in_bounds();
+            let hazard = self.hazard.or_else(|| Some(self.accesses.iter().find(may_stray)?.op))?;
+            Some(Dependence::Control(exit, hazard))
+        })
     }
 
     /// A reason why this operation must stay after an earlier one, which has these results.
     pub fn dependence_on(&self, earlier: &Self, results: &[Value], storage: &Storage) -> Option<Dependence> {
-        self.first_used(results).map(Dependence::Use).or_else(|| {
+        self.awaits_end_of(earlier, results).or_else(|| {
             let Some(pairs) = earlier.conflicts(self, storage) else { return Some(Dependence::Assumed) };
             pairs.into_iter().find(|(a, b)| a.may_meet(b)).map(|(a, b)| Dependence::between(a, b))
         })
@@ -183,6 +196,8 @@ impl Footprint {
             band,
             work: larger.work + smaller.work,
             allocates: larger.allocates || smaller.allocates,
+            exit: larger.exit.or(smaller.exit),
+            hazard: larger.hazard.or(smaller.hazard),
             ..larger
         }
     }

@@ -32,7 +32,7 @@ impl<'a> DependenceGraph<'a> {
     /// One dependence of each kind by which the node at `later` must stay after the one at `earlier`.
     pub fn edges(&self, earlier: usize, later: usize) -> Vec<Dependence> {
         let ((op, first), (_, second)) = (&self.nodes[earlier], &self.nodes[later]);
-        let mut edges = Vec::from_iter(second.first_used(self.function.results(*op)).map(Dependence::Use));
+        let mut edges = Vec::from_iter(second.awaits_end_of(first, self.function.results(*op)));
         let pairs = first.conflicts(second, self.storage);
         edges.extend(pairs.is_none().then_some(Dependence::Assumed));
         for (a, b) in pairs.into_iter().flatten() {

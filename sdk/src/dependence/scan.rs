@@ -8,8 +8,8 @@ use super::{Access, Area, Array, Footprint, Instance, Loop, MAX_DEPTH, Scope, St
 use crate::sets::{Constraint, Expr, Set, Verdict};
 use crate::views::{AffineFor, Bound, OpView};
 use crate::{
-    AffineExpr, AffineKind, AffineOp, AttrKind, Block, DYNAMIC, EffectKind, Function, Op, Type, TypeKind,
-    Value, ViewKind, name,
+    AffineExpr, AffineKind, AffineOp, AttrKind, Block, DYNAMIC, EffectKind, Function, Op, Traits, Type,
+    TypeKind, Value, ViewKind, name,
 };
 
 /// How many `affine.apply`s, or views, are followed from one use.
@@ -38,8 +38,14 @@ pub(super) fn footprint(function: &Function, storage: &Storage, top: Op) -> Foot
                 .is_some_and(|maker| function.block_of(maker) == function.block_of(top))
         };
         footprint.inputs.extend(function.operands(op).iter().copied().filter(is_input));
-        if !function.is_always_pure(op) {
-            scanner.add_effects(op, &scope, &mut footprint);
+        let is_pure = function.is_always_pure(op);
+        if !is_pure && let Some(access) = scanner.read_access(op, &scope) {
+            footprint.add(access, storage);
+        } else {
+            footprint.hazard = footprint.hazard.or_else(|| may_be_undefined(function, op).then_some(op));
+            if !is_pure || function.has(op, Traits::PINNED) {
+                scanner.add_effects(op, &scope, &mut footprint);
+            }
         }
         pending.extend(function.next(op).filter(|_| op != top).map(|next| (next, scope.clone(), runs)));
         for (index, &region) in function.regions(op).iter().enumerate().rev() {
@@ -58,6 +64,15 @@ pub(super) fn footprint(function: &Function, storage: &Storage, top: Op) -> Foot
         }
     }
     footprint
+}
+
+/// Whether the operation itself may be undefined, as a division may. An affine loop or an allocation is not.
+fn may_be_undefined(function: &Function, op: Op) -> bool {
+    !function.has(op, Traits::SPECULATABLE)
+        && !matches!(
+            function.name(op),
+            "affine.for" | "affine.if" | "scf.if" | "memref.alloc" | "memref.alloca"
+        )
 }
 
 fn is_only_child(function: &Function, outer: Op, inner: Op) -> bool {
@@ -172,9 +187,6 @@ impl Scanner<'_> {
 
     fn add_effects(&mut self, op: Op, scope: &Rc<Scope>, footprint: &mut Footprint) {
         let storage = self.storage;
-        if let Some(access) = self.read_access(op, scope) {
-            return footprint.add(access, storage);
-        }
         let behaviour = self.function.behaviour(op);
         let vague = |writes, area| Access {
             op,
@@ -183,9 +195,14 @@ impl Scanner<'_> {
             array: None,
             subscripts: Vec::new(),
             scope: scope.clone(),
+            shape: &[],
         };
+        if self.function.has(op, Traits::PINNED) {
+            footprint.add(vague(true, Area::Anywhere), storage);
+        }
         // What has been written can be seen if the program ends or hangs here.
         if behaviour.may_not_return {
+            footprint.exit.get_or_insert(op);
             footprint.add(vague(false, Area::Anywhere), storage);
         }
         for effect in behaviour.effects {
@@ -224,26 +241,31 @@ impl Scanner<'_> {
             None => indices.iter().map(|&index| self.value(index, 0)).collect(),
         };
         let area = self.storage.area(buffer);
-        let mut access = Access { op, writes, area, array: None, subscripts, scope: scope.clone() };
+        let mut access =
+            Access { op, writes, area, array: None, subscripts, scope: scope.clone(), shape: &[] };
         let (memref, data) = (function.type_of(buffer), function.type_of(data));
         if data != memref.element() {
             add_lanes(&mut access, memref, data)?;
         }
-        access.array = self.resolve(buffer, &mut access.subscripts);
+        if let Some((array, ty)) = self.resolve(buffer, &mut access.subscripts) {
+            (access.array, access.shape) = (Some(array), ty.shape()?);
+        }
         Some(access)
     }
 
-    /// The array beneath a buffer's casts and subviews. The subscripts are made to index it.
-    fn resolve(&mut self, mut buffer: Value, subscripts: &mut Vec<Option<Expr>>) -> Option<Array> {
+    /// The array beneath a buffer's casts and subviews, with its type. The subscripts are made to index it.
+    fn resolve(&mut self, mut buffer: Value, subscripts: &mut Vec<Option<Expr>>) -> Option<(Array, Type)> {
         let function = self.function;
         for _ in 0..MAX_HOPS {
             let Some(op) = function.defining_op(buffer) else { break };
-            let [view] = function.views(op)[..] else {
+            let mut views = function.views(op);
+            views.retain(|view| view.result == buffer);
+            let [view] = views[..] else {
                 let global =
                     function.attr(op, name!("name")).filter(|_| function.is(op, "memref.get_global"));
                 match global.and_then(|global| function.resolve(op, global)) {
                     Some(global) if has_distinct_elements(function.type_of(buffer)) => {
-                        return Some(Array::Global(global));
+                        return Some((Array::Global(global), function.type_of(buffer)));
                     }
                     _ => break,
                 }
@@ -257,8 +279,8 @@ impl Scanner<'_> {
             }
             buffer = view.source;
         }
-        (self.is_invariant(buffer) && has_distinct_elements(function.type_of(buffer)))
-            .then_some(Array::Value(buffer))
+        let ty = function.type_of(buffer);
+        (self.is_invariant(buffer) && has_distinct_elements(ty)).then_some((Array::Value(buffer), ty))
     }
 
     fn through_subview(&mut self, op: Op, subscripts: &[Option<Expr>]) -> Option<Vec<Option<Expr>>> {

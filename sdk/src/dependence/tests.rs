@@ -63,6 +63,7 @@ fn random_access(random: &mut Rng, shared: &[Rc<Loop>], rank: usize) -> (Access,
         array: Some(Array::Value(Value::from_u32(1))),
         subscripts: (0..rank).map(|_| Some(random_expr(random, 2))).collect(),
         scope: Rc::new(Scope { loops, domain, is_exact: true }),
+        shape: &[],
     };
     (access, condition)
 }

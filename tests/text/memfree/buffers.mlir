@@ -77,3 +77,14 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Each result is its own operand, and none of the others.
+func.func @distinct(%a: memref<i32>, %b: memref<i32>) { // expected-note {{allocated here}}
+  %c, %d = memref.distinct_objects %a, %b : memref<i32>, memref<i32>
+  memref.dealloc %b : memref<i32> // expected-note {{freed here}}
+  %x = memref.load %c[] : memref<i32>
+  %y = memref.load %d[] : memref<i32> // expected-warning {{operand #0}}
+  return
+}

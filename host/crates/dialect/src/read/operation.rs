@@ -47,7 +47,7 @@ pub(super) type Fields<'a> = [Option<Value<'a>>; KEYS.len()];
 const EQUAL_OPERANDS: u64 = 1 << 62;
 const EQUAL_RESULTS: u64 = 1 << 63;
 
-const TRAITS: [(&str, u64); 25] = [
+const TRAITS: [(&str, u64); 27] = [
     ("terminator", abi::TRAIT_TERMINATOR),
     ("return-like", abi::TRAIT_RETURN_LIKE),
     ("commutative", abi::TRAIT_COMMUTATIVE),
@@ -57,6 +57,8 @@ const TRAITS: [(&str, u64); 25] = [
     ("recursive-effects", abi::TRAIT_RECURSIVE_EFFECTS),
     ("may-not-end", abi::TRAIT_MAY_NOT_END),
     ("pinned", abi::TRAIT_PINNED),
+    ("positional", abi::TRAIT_POSITIONAL),
+    ("concurrent", abi::TRAIT_CONCURRENT),
     ("isolated", abi::TRAIT_ISOLATED),
     ("graph-regions", abi::TRAIT_GRAPH_REGIONS),
     ("no-terminator", abi::TRAIT_NO_TERMINATOR),
