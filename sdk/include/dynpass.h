@@ -193,7 +193,6 @@
 // The tree holds a symbol reference, or unparsed text with an `@` in it.
 #define DYNPASS_HOLDS_SYMBOL 1
 
-
 // A size, stride or offset that is only known at run time.
 #define DYNPASS_DYNAMIC (-9223372036854775807 - 1)
 
@@ -416,11 +415,11 @@ typedef struct DynpassNodeKey {
 typedef struct DynpassNodeRecord {
   // The contents.
   struct DynpassNodeKey key;
-  // `HOLDS_` flags.
+  // `HOLDS_` flags. The upper 16 bits are the host's own.
   uint32_t holds;
   // The height of the tree; 1 for a leaf.
   uint32_t depth;
-  // The number of nodes that printing it would visit, saturating.
+  // The number of nodes in the tree, with repeats, saturating. Sharing can make it exponential.
   uint32_t weight;
 } DynpassNodeRecord;
 
@@ -647,6 +646,8 @@ typedef struct DynpassHost {
 
 // A plugin. Its strings, and those below it, are UTF-8 and end in a zero; null counts as empty.
 typedef struct DynpassPluginDescriptor {
+  // The size of this struct, in bytes.
+  size_t size;
   // The name, as in the `plugin` record.
   const char *name;
   // The semantic version, as in the `plugin` record.
@@ -660,7 +661,7 @@ typedef struct DynpassPluginDescriptor {
 // Called once, after loading. Both tables live until the process ends.
 typedef const struct DynpassPluginDescriptor *(*DynpassPluginEntry)(const struct DynpassHost *host);
 
-// What `PassDescriptor::create` makes of the options.
+// What `PassDescriptor::create` makes of the options. A later level may append fields, for which zero will do.
 typedef struct DynpassPassInstance {
   // Given to every phase, from several threads at once.
   void *state;
@@ -940,6 +941,7 @@ extern __attribute__((visibility("hidden"))) const DynpassHostLevel1 *dynpass;
     static DynpassPluginDescriptor plugin;                                                                 \
     memcpy(passes, listed, sizeof listed);                                                                 \
     dynpass = host->level1;                                                                                \
+    plugin.size = sizeof plugin;                                                                           \
     plugin.name = plugin_name;                                                                             \
     plugin.version = plugin_version;                                                                       \
     plugin.passes = DYNPASS_SLICE(passes, sizeof passes / sizeof *passes);                                 \
@@ -957,9 +959,13 @@ static inline DynpassSlice dynpass_slice(const void *data, size_t len, size_t st
 // A slice of `count` elements from `pointer`.
 #define DYNPASS_SLICE(pointer, count) dynpass_slice((pointer), (count), sizeof *(pointer))
 
+// A function, so that a slice that comes from a call is asked for once.
+static inline const void *dynpass_at_(DynpassSlice slice, size_t index) {
+  return (const char *)slice.data + index * slice.stride;
+}
+
 // A pointer to element `index` of a slice, as a `type`. The index is not checked.
-#define DYNPASS_AT(type, slice, index) \
-  ((const type *)(const void *)((const char *)(slice).data + (size_t)(index) * (slice).stride))
+#define DYNPASS_AT(type, slice, index) ((const type *)dynpass_at_((slice), (index)))
 
 // A terminated string as a text.
 static inline DynpassText dynpass_text(const char *string) {

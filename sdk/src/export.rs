@@ -135,18 +135,30 @@ pub unsafe fn enter(
 ) -> *const PluginDescriptor {
     // SAFETY: the caller vouches for the tables.
     unsafe { host::attach(&*(*host).level1) };
+    // An option's default is the author's code. If it panics, the usual message says where.
+    let described = std::panic::catch_unwind(|| describe_plugin(name, version, dialects));
+    described.map_or(std::ptr::null(), |plugin| Box::into_raw(Box::new(plugin)))
+}
+
+fn describe_plugin(name: &str, version: &str, dialects: &[&str]) -> PluginDescriptor {
     // The order of the registry varies between builds.
     let mut registrations: Vec<_> = inventory::iter::<Registration>.into_iter().collect();
     registrations.sort_by_key(|registration| registration.0);
     let passes: Vec<_> = registrations.iter().map(|registration| registration.1()).collect();
     let dialects: Vec<_> = dialects.iter().map(|text| leak(text)).collect();
-    let (passes, dialects) = (Slice::of(passes.leak()), Slice::of(dialects.leak()));
-    Box::into_raw(Box::new(PluginDescriptor { name: leak(name), version: leak(version), passes, dialects }))
+    PluginDescriptor {
+        size: size_of::<PluginDescriptor>(),
+        name: leak(name),
+        version: leak(version),
+        passes: Slice::of(passes.leak()),
+        dialects: Slice::of(dialects.leak()),
+    }
 }
 
 pub fn describe<P: ModulePass>() -> PassDescriptor {
     let Declaration { name, summary, after, before, top_level, read_only, options } = P::declaration();
     let options: Vec<_> = options.into_iter().map(|option| option.0).collect();
+    let sees_module = P::fixed_summary().is_none();
     PassDescriptor {
         name: leak(name),
         summary: leak(summary),
@@ -157,10 +169,10 @@ pub fn describe<P: ModulePass>() -> PassDescriptor {
         options: Slice::of(options.leak()),
         create: Some(create::<P>),
         destroy: Some(free::<P>),
-        summarize: P::SEES_MODULE.then_some(summarize::<P>),
+        summarize: sees_module.then_some(summarize::<P>),
         run: Some(run::<P>),
-        finish: P::SEES_MODULE.then_some(finish::<P>),
-        discard: P::SEES_MODULE.then_some(free::<P::Summary>),
+        finish: sees_module.then_some(finish::<P>),
+        discard: sees_module.then_some(free::<P::Summary>),
     }
 }
 
@@ -204,12 +216,11 @@ unsafe extern "C" fn free<T>(boxed: *mut c_void) {
 }
 
 /// # Safety
-/// The pointers must come from `create` and, if the pass has that phase, from a `summarize` that succeeded.
+/// The state must come from `create`, and the summary be null or come from `summarize`.
 unsafe fn parts<'a, P: ModulePass>(state: *mut c_void, summary: *mut c_void) -> (&'a P, &'a P::Summary) {
-    let has_no_summary = summary.is_null() && size_of::<P::Summary>() == 0;
-    let summary = if has_no_summary { std::ptr::dangling() } else { summary.cast_const().cast() };
-    // SAFETY: the caller vouches for both, and a dangling pointer is valid for a type without size.
-    unsafe { (&*state.cast(), &*summary) }
+    // SAFETY: the caller vouches for both.
+    let (pass, summary) = unsafe { (&*state.cast(), summary.cast::<P::Summary>().as_ref()) };
+    (pass, summary.or_else(P::fixed_summary).expect("the summary phase has not run"))
 }
 
 unsafe extern "C" fn summarize<P: ModulePass>(state: *mut c_void, unit: *mut Unit) -> *mut c_void {
@@ -221,15 +232,19 @@ unsafe extern "C" fn summarize<P: ModulePass>(state: *mut c_void, unit: *mut Uni
 unsafe extern "C" fn run<P: ModulePass>(state: *mut c_void, summary: *mut c_void, unit: *mut Unit) {
     // SAFETY: the host passes what the earlier phases made, and lends the unit for this call.
     unsafe {
-        let (pass, summary) = parts::<P>(state, summary);
-        guard(unit, || pass.run(&mut Function::new(unit, std::ptr::null_mut()), summary));
+        guard(unit, || {
+            let (pass, summary) = parts::<P>(state, summary);
+            pass.run(&mut Function::new(unit, std::ptr::null_mut()), summary);
+        });
     }
 }
 
 unsafe extern "C" fn finish<P: ModulePass>(state: *mut c_void, summary: *mut c_void, unit: *mut Unit) {
     // SAFETY: as in `run`.
     unsafe {
-        let (pass, summary) = parts::<P>(state, summary);
-        guard(unit, || pass.finish(&mut Module::new(unit), summary));
+        guard(unit, || {
+            let (pass, summary) = parts::<P>(state, summary);
+            pass.finish(&mut Module::new(unit), summary);
+        });
     }
 }

@@ -45,15 +45,19 @@ pub trait ModulePass: Declared {
         false
     }
 
-    /// Whether `summarize` and `finish` do anything.
+    /// The summary of a pass that has neither a first nor a last phase.
     #[doc(hidden)]
-    const SEES_MODULE: bool = true;
+    fn fixed_summary<'a>() -> Option<&'a Self::Summary> {
+        None
+    }
 }
 
 impl<P: Pass> ModulePass for P {
     type Summary = ();
 
-    const SEES_MODULE: bool = false;
+    fn fixed_summary<'a>() -> Option<&'a ()> {
+        Some(&())
+    }
 
     fn summarize(&self, _: &Module) {}
 

@@ -1,5 +1,5 @@
 // A plugin whose one pass says which plugin it is. NAME, VERSION and PASS are given with -D, and so may be
-// LEVEL. It is also compiled as C++.
+// LEVEL, and SPARE for a descriptor that is too long. It is also compiled as C++.
 
 #include "dynpass.h"
 
@@ -13,5 +13,10 @@ static void run(void *options, void *summary, DynpassUnit *function) {
   dynpass_emit(function, DYNPASS_SEVERITY_WARNING, dynpass->tables(function)->root, "ran " NAME " " VERSION);
 }
 
+#ifdef SPARE
+static const char options[1][sizeof(DynpassOptionDescriptor) + SPARE] = {{0}};
+DYNPASS_PASS(announce, PASS, .options = DYNPASS_LIST(options));
+#else
 DYNPASS_PASS(announce, PASS, .summary = "Says which plugin it is.", .run = run);
+#endif
 DYNPASS_PLUGIN(NAME, VERSION, announce)

@@ -79,6 +79,7 @@ fn a_bad_library_gets_one_sentence() {
     sandbox.announcer("new.so", ["new", "1.0.0", "new"], &["-DLEVEL=7"]);
     sandbox.announcer("misnamed.so", ["a/b", "1.0.0", "x"], &[]);
     sandbox.announcer("unlinked.so", ["unlinked", "1.0.0", "x"], &["-Ddynpass_plugin=other"]);
+    sandbox.announcer("long.so", ["long", "1.0.0", "x"], &["-DSPARE=8"]);
     let whole = std::fs::read(sandbox.path("new.so")).unwrap();
     sandbox.write("short.so", &whole[..whole.len() / 2]);
     for (name, symbol) in [("foreign", "something"), ("llvm", "llvmGetPassPluginInfo")] {
@@ -95,6 +96,7 @@ fn a_bad_library_gets_one_sentence() {
         ("llvm.so", "is a plugin for LLVM's own tools"),
         ("new.so", "needs ABI level 7, but this dynpass offers level 1"),
         ("misnamed.so", "`a/b` is not a name"),
+        ("long.so", "the descriptor of an option is null, or has the wrong size"),
         ("unlinked.so", "it has no function `dynpass_plugin`"),
     ] {
         let ran = sandbox.run(&format!("run in.mlir --plugin {file}")).exits(2).says(sentence);

@@ -1,7 +1,7 @@
 //! A second line of defence for Rust plugins: each carries the layout of the function tables that it was
 //! compiled against, which catches an edited copy of this crate that still claims our ABI level.
 //!
-//! Records that may grow are opaque to this check; their strides protect them.
+//! Records and descriptors that may grow are left out of this check; their strides protect them.
 #![allow(unsafe_code, missing_docs, non_camel_case_types, non_local_definitions)]
 
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
@@ -10,7 +10,7 @@ use abi_stable::prefix_type::PrefixTypeTrait;
 use abi_stable::sabi_types::VersionStrings;
 use abi_stable::{StableAbi, declare_root_module_statics, export_root_module, package_version_strings};
 
-use crate::{HostLevel1, OptionDescriptor, OptionValue, PassDescriptor, PluginDescriptor};
+use crate::{HostLevel1, OptionValue};
 
 /// The symbol under which a Rust plugin exports its layout, with a final zero.
 pub const LAYOUT_SYMBOL: &str = ROOT_MODULE_LOADER_NAME_WITH_NUL;
@@ -24,8 +24,7 @@ pub type LayoutHeader = AbiHeaderRef;
 #[sabi(kind(Prefix(prefix_ref = LevelsRef, prefix_fields = LevelsPrefix)))]
 pub struct Levels {
     #[sabi(last_prefix_field)]
-    pub level1:
-        extern "C" fn(&HostLevel1, &PluginDescriptor, &PassDescriptor, &OptionDescriptor, &OptionValue),
+    pub level1: extern "C" fn(&HostLevel1, &OptionValue),
 }
 
 impl RootModule for LevelsRef {
@@ -37,14 +36,7 @@ impl RootModule for LevelsRef {
 
 #[export_root_module]
 fn levels() -> LevelsRef {
-    extern "C" fn level1(
-        _: &HostLevel1,
-        _: &PluginDescriptor,
-        _: &PassDescriptor,
-        _: &OptionDescriptor,
-        _: &OptionValue,
-    ) {
-    }
+    extern "C" fn level1(_: &HostLevel1, _: &OptionValue) {}
     Levels { level1 }.leak_into_prefix()
 }
 

@@ -3,6 +3,9 @@
 //! A plugin is a shared library with two things in it. The section `dynpass_meta` holds zero-terminated
 //! records, which the host reads without running any code: one `plugin LEVEL NAME VERSION`, and one
 //! `pass NAME` for each pass. The function `dynpass_plugin` is a `PluginEntry`.
+//!
+//! A later level may append fields to a descriptor. The host takes them as zero where a plugin's size or
+//! stride says that it lacks them.
 
 use std::ffi::{c_char, c_void};
 
@@ -23,8 +26,9 @@ pub type PluginEntry = unsafe extern "C" fn(host: *const Host) -> *const PluginD
 
 /// A plugin. Its strings, and those below it, are UTF-8 and end in a zero; null counts as empty.
 #[repr(C)]
-#[derive(StableAbi)]
 pub struct PluginDescriptor {
+    /// The size of this struct, in bytes.
+    pub size: usize,
     /// The name, as in the `plugin` record.
     pub name: *const c_char,
     /// The semantic version, as in the `plugin` record.
@@ -43,9 +47,8 @@ pub const PASS_READ_ONLY: u32 = 2;
 /// The pass, with these options, takes distinct buffer arguments of a function not to overlap.
 pub const ASSUMES_DISTINCT_ARGUMENTS: u32 = 1;
 
-/// What `PassDescriptor::create` makes of the options.
+/// What `PassDescriptor::create` makes of the options. A later level may append fields, for which zero will do.
 #[repr(C)]
-#[derive(StableAbi)]
 pub struct PassInstance {
     /// Given to every phase, from several threads at once.
     pub state: *mut c_void,
@@ -57,7 +60,6 @@ pub struct PassInstance {
 
 /// A pass. Any of its functions may be null.
 #[repr(C)]
-#[derive(StableAbi)]
 pub struct PassDescriptor {
     /// The name, as in its `pass` record.
     pub name: *const c_char,
@@ -101,7 +103,6 @@ pub const OPTION_CHOICE: u32 = 5;
 
 /// An option of a pass.
 #[repr(C)]
-#[derive(StableAbi)]
 pub struct OptionDescriptor {
     /// The name, such as `compute-tolerance`.
     pub name: *const c_char,

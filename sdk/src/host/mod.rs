@@ -68,7 +68,11 @@ pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let was_catching = IS_CATCHING.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     IS_CATCHING.set(was_catching);
-    result.map_err(|_| LAST_PANIC.take().unwrap_or_else(|| "panicked".to_owned()))
+    result.map_err(|payload| {
+        // Its destructor could panic again.
+        std::mem::forget(payload);
+        LAST_PANIC.take().unwrap_or_else(|| "panicked".to_owned())
+    })
 }
 
 /// Runs `work`, and makes its panic the failure of the pass.

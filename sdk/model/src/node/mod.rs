@@ -7,6 +7,7 @@ mod rules;
 mod table;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use dynpass_abi::{self as abi, HostLevel1, NONE, NodeKey, NodeRecord, Slice, Text};
 use rustc_hash::FxHashSet;
@@ -18,12 +19,21 @@ const HOLDS_ALIAS: u32 = 1 << 16;
 
 static HOST: OnceLock<&'static HostLevel1> = OnceLock::new();
 
+static IS_HOST: AtomicBool = AtomicBool::new(false);
+
+/// Says that this library's nodes are the host's, so that a plugin that is linked into it need not ask for them.
+pub fn become_host() {
+    IS_HOST.store(true, Ordering::Relaxed);
+}
+
 /// Makes this library use the host's nodes from now on.
 ///
 /// # Safety
 /// The table's `node` and `intern` must behave as the ABI says.
 pub unsafe fn attach(host: &'static HostLevel1) {
-    HOST.get_or_init(|| host);
+    if !IS_HOST.load(Ordering::Relaxed) {
+        HOST.get_or_init(|| host);
+    }
 }
 
 /// What a node consists of. The `NODE_` codes of the ABI say what each kind holds.

@@ -57,12 +57,12 @@ unsafe fn serve<T>(
 
 /// # Safety
 /// The slice must point to as many elements as it says.
-unsafe fn items<'a, T>(slice: Slice) -> Checked<&'a [T]> {
+pub(crate) unsafe fn items<'a, T>(slice: Slice) -> Checked<&'a [T]> {
     let is_sound = slice.len == 0
         || slice.stride as usize == size_of::<T>()
             && !slice.data.is_null()
             && slice.data.cast::<T>().is_aligned();
-    // SAFETY: the caller vouches for the memory, and only plain numbers are read through this.
+    // SAFETY: the caller vouches for the memory, and only plain numbers and pointers are read through this.
     is_sound
         .then(|| unsafe { slice.packed() })
         .ok_or_else(|| "a slice is null, or has the wrong stride".to_owned())

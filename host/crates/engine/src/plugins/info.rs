@@ -1,11 +1,11 @@
 //! What a loaded plugin says about its passes.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char};
 use std::fmt;
 
 use dynpass_abi::{self as abi, OptionDescriptor, PassDescriptor};
 
+use super::descriptors::{self, string};
 use super::is_valid_name;
 
 /// What users may write for an option.
@@ -63,20 +63,13 @@ pub struct PassInfo {
     pub before: Vec<String>,
     /// Its options.
     pub options: Vec<OptionInfo>,
-    pub(crate) descriptor: &'static PassDescriptor,
+    pub(crate) descriptor: PassDescriptor,
 }
 
-// SAFETY: a descriptor is never changed or freed, and the ABI lets any thread call its functions.
+// SAFETY: what a descriptor points to is never changed or freed, and the ABI lets any thread call its functions.
 unsafe impl Send for PassInfo {}
 // SAFETY: as above.
 unsafe impl Sync for PassInfo {}
-
-/// # Safety
-/// The pointer must be null, or point to a terminated string.
-pub(crate) unsafe fn string(pointer: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for a pointer that is not null.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
-}
 
 fn words(list: Option<String>) -> Vec<String> {
     list.unwrap_or_default()
@@ -90,11 +83,7 @@ fn words(list: Option<String>) -> Vec<String> {
 impl PassInfo {
     /// # Safety
     /// The descriptor must be as the ABI says.
-    pub(super) unsafe fn read(descriptor: &'static PassDescriptor) -> Result<Self, String> {
-        if descriptor.options.len != 0 && (descriptor.options.stride as usize) < size_of::<OptionDescriptor>()
-        {
-            return Err("the stride of its options is too small".to_owned());
-        }
+    pub(super) unsafe fn read(descriptor: PassDescriptor) -> Result<Self, String> {
         // SAFETY: the caller vouches for the strings and the list.
         let pass = unsafe {
             Self {
@@ -102,8 +91,7 @@ impl PassInfo {
                 description: string(descriptor.summary).unwrap_or_default(),
                 after: words(string(descriptor.after)),
                 before: words(string(descriptor.before)),
-                options: descriptor
-                    .options
+                options: descriptors::list(descriptor.options)?
                     .iter()
                     .map(|option| OptionInfo::read(option))
                     .collect::<Result<_, _>>()?,

@@ -5,20 +5,21 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use dynpass_abi::ABI_LEVEL;
+use dynpass_abi::{ABI_LEVEL, PluginEntry};
 use object::ReadCache;
 use sha2::{Digest, Sha256};
 
 use super::{RecordError, Records, native_target};
 use crate::{Error, Result};
 
-/// Where a plugin's bytes are.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Storage {
-    /// In a file.
+/// Where a plugin is.
+#[derive(Clone, Debug)]
+pub(super) enum Storage {
     File(PathBuf),
-    /// In the host's binary.
+    /// In the host's binary, as a library.
     Embedded(&'static [u8]),
+    /// In the host's binary, as part of its own code.
+    Linked(PluginEntry),
 }
 
 /// A plugin that has been found.
@@ -26,8 +27,7 @@ pub enum Storage {
 pub struct Library {
     /// What it says about itself.
     pub records: Records,
-    /// Where its bytes are.
-    pub storage: Storage,
+    pub(super) storage: Storage,
     /// The SHA-256 that its bytes must have, in hexadecimal.
     pub(crate) required_hash: OnceLock<String>,
 }
@@ -71,7 +71,7 @@ impl Library {
     pub fn path(&self) -> Option<&Path> {
         match &self.storage {
             Storage::File(path) => Some(path),
-            Storage::Embedded(_) => None,
+            Storage::Embedded(_) | Storage::Linked(_) => None,
         }
     }
 
@@ -103,6 +103,7 @@ impl Library {
     pub fn bytes(&self) -> Result<Cow<'static, [u8]>> {
         let path = match &self.storage {
             Storage::Embedded(bytes) => return Ok(Cow::Borrowed(bytes)),
+            Storage::Linked(_) => return Ok(Cow::Borrowed(&[])),
             Storage::File(path) => path,
         };
         let bytes = std::fs::read(path).map_err(|error| unreadable(path, error))?;

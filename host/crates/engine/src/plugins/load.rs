@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
 use dynpass_abi::layout::{self, LAYOUT_SYMBOL, LayoutHeader};
-use dynpass_abi::{ENTRY_SYMBOL, PassDescriptor, PluginEntry};
+use dynpass_abi::{ENTRY_SYMBOL, PluginEntry};
 use libloading::os::unix::{Library as Handle, RTLD_LOCAL, RTLD_NOW};
 
-use super::info::string;
+use super::descriptors::{self, string};
+use super::library::Storage;
 use super::{Library, PassInfo};
 use crate::{Error, Result, boundary};
 
@@ -26,10 +27,25 @@ pub struct Plugin {
 }
 
 impl Library {
+    /// The same plugin, but compiled into this program: the yardstick for the cost of the boundary.
+    ///
+    /// # Safety
+    /// The function must behave as the ABI says.
+    #[must_use]
+    pub unsafe fn linked(&self, entry: PluginEntry) -> Self {
+        dynpass_ir::node::become_host();
+        Self { storage: Storage::Linked(entry), ..self.clone() }
+    }
+
     /// Loads the very bytes that were checked, from a private copy that nothing can overwrite.
     pub fn load(&self) -> Result<&'static Plugin> {
         // A standard plugin cannot change, so an embedder that makes many plans loads it once.
         static STANDARD: Mutex<Vec<(usize, &Plugin)>> = Mutex::new(Vec::new());
+        let refusal = |reason| Error::usage(format!("cannot load {self}: {reason}"));
+        if let Storage::Linked(entry) = self.storage {
+            // SAFETY: the caller of `linked` vouched for the function.
+            return unsafe { adopt(entry) }.map_err(refusal);
+        }
         self.check_loadable()?;
         let bytes = self.bytes()?;
         let mut standard = STANDARD.lock().unwrap_or_else(PoisonError::into_inner);
@@ -37,9 +53,7 @@ impl Library {
         if let Some(&(_, plugin)) = standard.iter().find(|(known, _)| Some(*known) == address) {
             return Ok(plugin);
         }
-        let plugin = self
-            .open_checked(&bytes)
-            .map_err(|reason| Error::usage(format!("cannot load {self}: {reason}")))?;
+        let plugin = self.open_checked(&bytes).map_err(refusal)?;
         standard.extend(address.map(|address| (address, plugin)));
         Ok(plugin)
     }
@@ -83,13 +97,9 @@ impl Library {
 unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, String> {
     // SAFETY: the caller vouches for the entry point, and so for the descriptor and all that it points to.
     unsafe {
-        let descriptor = entry(boundary::host()).as_ref().ok_or("its entry point returned nothing")?;
-        if descriptor.passes.len != 0 && (descriptor.passes.stride as usize) < size_of::<PassDescriptor>() {
-            return Err("the stride of its passes is too small".to_owned());
-        }
-        let mut passes = descriptor
-            .passes
-            .iter()
+        let descriptor = descriptors::plugin(entry(boundary::host()))?;
+        let mut passes = descriptors::list(descriptor.passes)?
+            .into_iter()
             .map(|pass| PassInfo::read(pass))
             .collect::<std::result::Result<Vec<_>, _>>()?;
         passes.sort_by(|a, b| a.name.cmp(&b.name));
@@ -97,9 +107,7 @@ unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, Stri
             name: string(descriptor.name).unwrap_or_default(),
             version: string(descriptor.version).unwrap_or_default(),
             passes,
-            dialects: descriptor
-                .dialects
-                .packed::<*const c_char>()
+            dialects: boundary::items::<*const c_char>(descriptor.dialects)?
                 .iter()
                 .filter_map(|&text| string(text))
                 .collect(),

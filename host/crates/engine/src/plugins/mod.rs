@@ -1,6 +1,7 @@
 //! Finding plugins, reading what they offer without running them, and loading them.
 
 mod catalog;
+mod descriptors;
 mod info;
 mod library;
 mod load;
@@ -9,8 +10,8 @@ mod records;
 pub mod store;
 
 pub use catalog::{Catalog, Rank, SearchPaths, installed_directory};
-pub(crate) use info::string;
+pub(crate) use descriptors::string;
 pub use info::{OptionInfo, OptionKind, PassInfo};
-pub use library::{Library, Storage};
+pub use library::Library;
 pub use load::Plugin;
 pub use records::{RecordError, Records, is_valid_name, native_target};
