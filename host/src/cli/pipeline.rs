@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use dynpass_engine::pipeline::{Group, Lock, OptionText, PassStep, Repeat, STANDARD, Step};
-use dynpass_engine::plugins::Rank;
+use dynpass_engine::plugins::{Rank, SearchPaths};
 use dynpass_engine::{Catalog, Error, Pipeline, Plan};
 
 use super::console::{self, Outcome};
@@ -77,7 +77,7 @@ impl Subject {
 }
 
 fn list() -> Outcome {
-    let catalog = dynpass::standard_catalog()?;
+    let catalog = Catalog::discover(&SearchPaths::default(), dynpass::STANDARD_PLUGINS)?;
     let rows = STANDARD.iter().map(|(name, _)| {
         Ok(vec![(*name).to_owned(), Pipeline::open(Path::new(name), &catalog)?.description])
     });
@@ -152,7 +152,7 @@ fn provenance(pass: &PassStep, catalog: &Catalog) -> String {
     let rivals = catalog
         .entries
         .iter()
-        .filter(|(_, other)| other.provides(&pass.name.value) && other.storage != pass.library.storage);
+        .filter(|(_, other)| other.provides(&pass.name.value) && other.path() != pass.library.path());
     let rivals: Vec<String> = rivals.map(|(rank, other)| format!("{} ({rank})", other.title())).collect();
     format!(
         "{file}: {reason}{}",

@@ -24,11 +24,12 @@ pub struct PluginFlags {
 impl PluginFlags {
     /// The plugins that these flags and the environment lead to.
     pub fn discover(&self) -> Result<Catalog> {
-        dynpass::catalog(&SearchPaths {
+        let paths = SearchPaths {
             files: self.files.clone(),
             directories: self.directories.clone(),
             ..SearchPaths::from_environment()
-        })
+        };
+        Catalog::discover(&paths, dynpass::STANDARD_PLUGINS)
     }
 
     /// The same, with a warning for each file that had to be passed over.
