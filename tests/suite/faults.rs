@@ -95,6 +95,11 @@ fn a_reproducer_holds_standard_input_and_outlives_the_plugin() {
         .says("<stdin>: error:");
     std::fs::remove_file(sandbox.path("crash.so")).unwrap();
     replay(&sandbox, &fault).exits(3).says("in function @bad, crashed");
+
+    let moved = "mv $(ls -d tmp/*/ | head -n 1) sent; sent/replay";
+    let mut script = sandbox.program("sh");
+    let script = script.args(["-c", moved]).env("DYNPASS", env!("CARGO_BIN_EXE_dynpass"));
+    Ran::of(script).exits(3).says("in function @bad, crashed");
 }
 
 #[test]

@@ -66,6 +66,7 @@ fn an_unsound_package_installs_nothing() {
         ("sed -i 's|^name.*|name = \"../../x\"|' manifest.toml", "the library's name is `hello`"),
         ("sed -i 's|^file.*|file = \"../one.so\"|' manifest.toml", "leads out of the package"),
         ("sed -i 's|^format.*|format = 2|' manifest.toml", "upgrade dynpass"),
+        ("sed -i 's|^target.*|target = \"z80-linux\"|' manifest.toml", "was built for"),
         ("ln -s ../one.so link", "is not a plain file"),
         ("tar -czPf ../bad.dynpass . ../one.so; exit", "leads out of the package"),
     ] {
@@ -76,6 +77,8 @@ fn an_unsound_package_installs_nothing() {
         sandbox.run("plugin install bad.dynpass").exits(2).says(message);
         assert!(!sandbox.path("home").exists());
     }
+    shell(&sandbox, "for library in unpacked/*/*.so; do rm $library; mkfifo $library; done");
+    sandbox.run("plugin install unpacked").exits(2).says("it is not a plain file");
 }
 
 #[test]
@@ -96,6 +99,16 @@ fn a_lock_refuses_other_bytes_before_loading_them() {
         .says("cse.so (cse 1.0.0) is not in the lock file");
     sandbox.compile("crash.c", "crash.so", &["-DWHEN_LOADED=abort()"]);
     sandbox.run("run in.mlir -p p.toml --locked").exits(2).says("does not have the SHA-256 in the lock file");
+}
+
+#[test]
+fn a_lock_outlives_an_upgrade_of_the_standard_plugins() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.toml", "passes = ['cse']");
+    for (locked, code) in [("1.0.0-alpha", 0), ("1.999.0", 2), ("0.9.0", 2), ("one", 2)] {
+        sandbox.write("p.lock", format!("format = 1\nplugin = [{{ name = 'cse', version = '{locked}' }}]"));
+        sandbox.run("run in.mlir -p p.toml --locked").exits(code);
+    }
 }
 
 #[test]

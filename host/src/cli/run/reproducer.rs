@@ -1,21 +1,23 @@
 //! A folder that holds all that a faulted run used, and the command that replays it.
 
 use std::fs;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use dynpass_engine::text;
 
 use super::Run;
 
+const PIPELINE: &str = "pipeline.toml";
+
 /// Writes the folder, and returns the command.
 pub fn write(run: &Run, input: usize) -> anyhow::Result<String> {
     let folder = tempfile::Builder::new().prefix("dynpass-reproducer-").tempdir()?;
     let source = run.inputs.get(input).filter(|input| input.is_at_hand()).and_then(|input| input.read().ok());
-    let input_path = folder
-        .path()
-        .join("input")
-        .with_extension(source.as_ref().map_or("mlir", |source| text::extension(text::format_of(source))));
-    fs::write(&input_path, source.map(|source| source.bytes).unwrap_or_default())?;
+    let extension = source.as_ref().map_or("mlir", |source| text::extension(text::format_of(source)));
+    let input_name = Path::new("input").with_extension(extension);
+    fs::write(folder.path().join(&input_name), source.map(|source| source.bytes).unwrap_or_default())?;
 
     let numbered =
         |number: usize, path: &Path| format!("{number}-{}", path.file_name().unwrap_or_default().display());
@@ -34,26 +36,31 @@ pub fn write(run: &Run, input: usize) -> anyhow::Result<String> {
         dialects.push(numbered(number, path));
         fs::copy(path, folder.path().join(numbered(number, path)))?;
     }
-    let pipeline_path = folder.path().join("pipeline.toml");
-    fs::write(&pipeline_path, run.pipeline.to_toml(&dialects, numbered))?;
+    fs::write(folder.path().join(PIPELINE), run.pipeline.to_toml(&dialects, numbered))?;
 
-    let shown = |path: &Path| path.display().to_string();
-    let mut words = vec![
-        shown(&std::env::current_exe()?),
-        "run".to_owned(),
-        shown(&input_path),
-        "-p".to_owned(),
-        shown(&pipeline_path),
-    ];
-    words.extend(run.options.split_input_file.then(|| "--split-input-file".to_owned()));
-    words.extend(run.options.threads.map(|threads| format!("--threads={threads}")));
-    words.extend(run.options.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64())));
-    drop(folder.keep());
-    Ok(words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+    let mut flags = Vec::from_iter(run.options.split_input_file.then(|| "--split-input-file".to_owned()));
+    flags.extend(run.options.threads.map(|threads| format!("--threads={threads}")));
+    flags.extend(run.options.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64())));
+    let arguments = |folder: &Path| {
+        let [input, pipeline] = [&input_name, Path::new(PIPELINE)].map(|name| quoted(&folder.join(name)));
+        [&["run".to_owned(), input, "-p".to_owned(), pipeline], &flags[..]].concat().join(" ")
+    };
+    // The folder may be sent to someone who has not seen the command, and its flags may matter.
+    let script = format!(
+        "#!/bin/sh
+cd \"$(dirname \"$0\")\" && exec \"${{DYNPASS:-dynpass}}\" {} \"$@\"
+",
+        arguments(Path::new(""))
+    );
+    let mut file =
+        fs::File::options().write(true).create_new(true).mode(0o777).open(folder.path().join("replay"))?;
+    file.write_all(script.as_bytes())?;
+    Ok(format!("{} {}", quoted(&std::env::current_exe()?), arguments(&folder.keep())))
 }
 
-/// A word as a shell reads it back.
-fn quoted(word: &str) -> String {
+/// A path as a shell reads it back.
+fn quoted(path: &Path) -> String {
+    let word = path.to_string_lossy();
     let is_plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-=".contains(letter));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    if is_plain { word.into_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -3,6 +3,8 @@
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
+use semver::Version;
+
 use crate::plugins::{Library, Rank, native_target};
 use crate::settings::{Entry, Settings};
 use crate::{Catalog, Error, Pipeline, Result, Source};
@@ -16,16 +18,21 @@ pub struct Lock {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Pin {
     name: String,
-    version: String,
+    version: Version,
     /// The target and the SHA-256. A standard plugin has neither, so that a lock outlives a rebuild of the host.
     file: Option<(String, String)>,
 }
 
 impl Pin {
     fn names(&self, library: &Library) -> bool {
-        self.name == library.records.name
-            && self.version == library.records.version.to_string()
-            && self.file.is_some() == library.path().is_some()
+        let (locked, found) = (&self.version, &library.records.version);
+        let is_locked_version = match (&self.file, library.path()) {
+            (Some(_), Some(_)) => found == locked,
+            // A standard plugin is upgraded with the host, and nobody can keep the old one.
+            (None, None) => found.major == locked.major && found >= locked,
+            _ => false,
+        };
+        self.name == library.records.name && is_locked_version
     }
 
     fn applies_here(&self) -> bool {
@@ -48,7 +55,7 @@ impl Lock {
                 library.path().map(|_| Ok::<_, Error>((native_target(), library.hash()?))).transpose()?;
             pins.push(Pin {
                 name: library.records.name.clone(),
-                version: library.records.version.to_string(),
+                version: library.records.version.clone(),
                 file,
             });
             pins.extend(earlier.pins.iter().filter(|pin| pin.names(library) && !pin.applies_here()).cloned());
@@ -74,10 +81,13 @@ impl Lock {
             let table = entry.table()?;
             table.allow(&["name", "version", "target", "sha256"])?;
             let text = |key| Ok::<_, Error>(table.required(key)?.text()?.value);
+            let version = table.required("version")?.text()?;
             let is_file = table.get("sha256").is_some() || table.get("target").is_some();
             Ok(Pin {
                 name: text("name")?,
-                version: text("version")?,
+                version: Version::parse(&version.value).map_err(|_| {
+                    version.error(format!("`{}` is not a version such as 1.0.0", version.value))
+                })?,
                 file: if is_file { Some((text("target")?, text("sha256")?)) } else { None },
             })
         };
@@ -138,7 +148,7 @@ impl fmt::Display for Lock {
         f.write_str("# Written by `dynpass pipeline lock`, for `dynpass run --locked`.\nformat = 1\n")?;
         for Pin { name, version, file } in &self.pins {
             f.write_char('\n')?;
-            writeln!(f, "[[plugin]]\nname = {name:?}\nversion = {version:?}")?;
+            writeln!(f, "[[plugin]]\nname = {name:?}\nversion = \"{version}\"")?;
             file.iter()
                 .try_for_each(|(target, hash)| writeln!(f, "target = {target:?}\nsha256 = {hash:?}"))?;
         }

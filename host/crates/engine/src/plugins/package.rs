@@ -63,7 +63,7 @@ impl Package {
         let name = path.display().to_string();
         let unreadable = |error: io::Error| Error::usage(format!("cannot read {name}: {error}"));
         if path.join(MANIFEST).is_file() {
-            return Self::from_manifest(&name, |file| read_limited(std::fs::File::open(path.join(file))?));
+            return Self::from_manifest(&name, |file| read_plain_file(&path.join(file)));
         }
         if path.is_dir() {
             let files = std::fs::read_dir(path)
@@ -116,6 +116,12 @@ impl Package {
             let bytes = read(&path).map_err(|error| file.error(format!("cannot read {path}: {error}")))?;
             if sha256(&bytes) != hash.value {
                 return Err(hash.error(format!("{path} does not have this SHA-256: the package is damaged")));
+            }
+            if let Some((claimed, records)) =
+                library.optional("target", Entry::text)?.zip(Records::read(&bytes[..]).ok())
+                && claimed.value != records.target
+            {
+                return Err(claimed.error(format!("{path} was built for {}", records.target)));
             }
             files.push((format!("{name}/{path}"), bytes));
         }
@@ -184,6 +190,14 @@ fn inner_path(path: &Path) -> Option<String> {
     let parts = path.components().filter(|part| *part != Component::CurDir);
     let names = parts.map(|part| if let Component::Normal(name) = part { name.to_str() } else { None });
     Some(names.collect::<Option<Vec<_>>>()?.join("/"))
+}
+
+fn read_plain_file(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    read_limited(std::fs::File::open(path)?)
 }
 
 fn read_limited(stream: impl Read) -> io::Result<Vec<u8>> {
