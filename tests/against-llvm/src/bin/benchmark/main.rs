@@ -68,6 +68,7 @@ fn run(options: Options) -> Result<bool> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     bench.threads();
+    bench.boundary();
     bench.growth();
     println!("{} passed, {} failed", bench.met, bench.missed);
     Ok(bench.missed == 0 && bench.met > 0)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -39,6 +40,21 @@ pub fn cost(tools: &Tools, command: &[String], runs: u32) -> Result<Cost> {
         ensure!(status.success(), "{} failed: {status}", command[0]);
     }
     Ok(Cost { seconds: best.as_secs_f64(), mebibytes: kibibytes / 1024.0 })
+}
+
+/// The seconds that cse takes on this input as a plugin, and linked in. `tests/boundary` is built for this.
+pub fn boundary(input: &Path, runs: u32) -> Result<[f64; 2]> {
+    let output = Command::new("cargo")
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args(["run", "--quiet", "--locked", "--release", "--package=dynpass-boundary", "--"])
+        .arg(input)
+        .arg(runs.to_string())
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "dynpass-boundary failed: {}", output.status);
+    let (loaded, linked) =
+        str::from_utf8(&output.stdout)?.trim().split_once(' ').context("expected two times")?;
+    Ok([loaded.parse()?, linked.parse()?])
 }
 
 /// Runs a command, and prints the sum of its processes' peaks in KiB. The kernel gives the largest
