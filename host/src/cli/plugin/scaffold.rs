@@ -14,6 +14,7 @@ use crate::cli::console::{self, Outcome};
 const SDK_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_files.rs"));
 const WORKSPACE_MANIFEST: &str = include_str!("../../../../Cargo.toml");
 const WORKSPACE_LOCK: &str = include_str!("../../../../Cargo.lock");
+const LICENCE: &str = include_str!("../../../../LICENSE-MIT");
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Language {
@@ -89,6 +90,7 @@ fn files(name: &str, language: Language) -> anyhow::Result<Vec<(String, String)>
         // With our lock file, cargo picks the versions that the SDK was tested with.
         files.extend([
             ("dynpass/Cargo.toml".to_owned(), sdk_workspace()?),
+            ("dynpass/LICENSE-MIT".to_owned(), LICENCE.to_owned()),
             ("Cargo.lock".to_owned(), WORKSPACE_LOCK.to_owned()),
         ]);
     }
