@@ -15,7 +15,7 @@ static void run(void *options, void *summary, DynpassUnit *function) {
 
 #ifdef SPARE
 static const char options[1][sizeof(DynpassOptionDescriptor) + SPARE] = {{0}};
-DYNPASS_PASS(announce, PASS, .options = DYNPASS_LIST(options));
+DYNPASS_PASS(announce, PASS, .options = DYNPASS_LIST(options), .run = run);
 #else
 DYNPASS_PASS(announce, PASS, .summary = "Says which plugin it is.", .run = run);
 #endif
