@@ -140,6 +140,8 @@ fn names_cannot_make_text_explode() {
         doubling("#a0 = 1", "#a$ = [#a@@, #a@@]", &with_attribute("#a80")),
         doubling("!t0 = i1", "!t$ = tuple<!t@@, !t@@>", &with_attribute("!t80")),
         doubling("#l0 = loc(\"a\")", "#l$ = loc(callsite(#l@@ at #l@@))", "\"x.a\"() : () -> () loc(#l80)"),
+        format!("#a0 = 1\n{}", lines("#a$ = [#a@@, #a@@]", 18))
+            + &lines("#l$ = loc(fused<#a18>[\"$\"])", 500),
     ] {
         optimize("wide.mlir", &text).exits(1).says("expansion limit");
     }

@@ -2,7 +2,7 @@
 
 use dynpass_ir::{Dictionary, Type, TypeKind, name};
 
-use crate::types::COMMON;
+use crate::types::{ADDRESS_SPACES, COMMON};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
@@ -25,9 +25,9 @@ impl Layout {
             let Some((letter, rest)) = part.split_at_checked(1) else { continue };
             let numbers: Vec<u32> = rest.split(':').map(|number| number.parse().unwrap_or(0)).collect();
             match (letter, &numbers[..]) {
-                ("P", &[space]) => layout.program_space = space,
-                ("A", &[space]) => layout.alloca_space = space,
-                ("G", &[space]) => layout.global_space = space,
+                ("P", &[space @ ..ADDRESS_SPACES]) => layout.program_space = space,
+                ("A", &[space @ ..ADDRESS_SPACES]) => layout.alloca_space = space,
+                ("G", &[space @ ..ADDRESS_SPACES]) => layout.global_space = space,
                 ("p", &[width @ 0, _, least, ref more @ ..])
                 | ("i" | "f", &[width, least, ref more @ ..]) => {
                     layout.alignments.push((

@@ -37,6 +37,7 @@ pub(crate) static COMMON: LazyLock<Common> = LazyLock::new(|| Common {
 });
 
 pub(crate) const MAX_INTEGER_WIDTH: u32 = 1 << 23;
+pub(crate) const ADDRESS_SPACES: u32 = 1 << 24;
 pub(crate) const MAX_ALIGNMENT: u64 = 1 << 32;
 
 pub(crate) const FLOATS: [(&str, FloatFormat); 7] = [

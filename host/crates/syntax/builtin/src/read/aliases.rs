@@ -8,7 +8,7 @@ use dynpass_model::Attr;
 use super::{Reader, fail_at};
 use crate::Result;
 
-/// All uses of large aliases in operations may stand for this many times as much text as one alias.
+/// All uses of large aliases may stand for this many times as much text as one alias.
 const USES_FACTOR: u64 = 16;
 const LARGE: u64 = 1 << 12;
 
@@ -77,9 +77,10 @@ impl Reader<'_> {
             );
         };
         let limit = USES_FACTOR * self.expansion_limit();
-        if let Some(expansion) = &mut self.expansion {
-            *expansion = expansion.saturating_add(definition.size);
-        } else if definition.size > LARGE
+        self.expansion = self.expansion.map(|expansion| expansion.saturating_add(definition.size));
+        // A location within another is printed through its alias again.
+        if definition.size > LARGE
+            && !(self.expansion.is_some() && definition.value.node().is_location())
             && self.findings.aliased_text.fetch_add(definition.size, Ordering::Relaxed) > limit
         {
             return fail_at(

@@ -103,6 +103,16 @@ impl Reader<'_> {
 
     /// Reads `{name = value, flag}` into `entries`, none of whose names it may repeat.
     pub fn dictionary_entries(&mut self, entries: &mut Entries) -> Result<()> {
+        self.dictionary_entries_with(entries, |reader, _| reader.attribute())
+    }
+
+    /// The same, where `value` reads what follows a name and its `=`.
+    #[inline]
+    pub fn dictionary_entries_with(
+        &mut self,
+        entries: &mut Entries,
+        value: impl Fn(&mut Self, Name) -> Result<Attr>,
+    ) -> Result<()> {
         let mut names = FxHashSet::default();
         self.list("{}", " in attribute dictionary", |reader| {
             let position = reader.position();
@@ -117,7 +127,7 @@ impl Reader<'_> {
             if few.iter().any(|entry| entry.0 == name) || names.contains(&name) {
                 return fail_at(position, format_args!("duplicate key '{name}' in dictionary attribute"));
             }
-            entries.push((name, if reader.eat("=") { reader.attribute()? } else { Attr::unit() }));
+            entries.push((name, if reader.eat("=") { value(reader, name)? } else { Attr::unit() }));
             Ok(())
         })
     }

@@ -17,7 +17,7 @@ const EXPANSION_FACTOR: u64 = 16;
 #[derive(Default)]
 pub(super) struct Findings {
     distinct: Mutex<FxHashMap<u64, Attr>>,
-    /// The size of the text that operations have named through large aliases.
+    /// The size of the text that has been named through large aliases.
     pub aliased_text: AtomicU64,
     /// The memory that has been [charged](Reader::charge).
     implied_memory: AtomicU64,

@@ -87,7 +87,10 @@ impl Reader<'_> {
         }
         let end_line = if self.at(":") { line } else { self.count(LINE)?.into() };
         self.expect(":")?;
-        Ok(smallvec![line, column, end_line, self.count(COLUMN)?.into()])
+        Ok(match [end_line, self.count(COLUMN)?.into()] {
+            end if end == [line, column] => smallvec![line, column],
+            [end_line, end_column] => smallvec![line, column, end_line, end_column],
+        })
     }
 
     fn call_location(&mut self) -> Result<Attr> {

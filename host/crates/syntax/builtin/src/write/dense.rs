@@ -132,8 +132,21 @@ impl Writer<'_> {
 
     pub(super) fn sparse(&mut self, indices: Attr, values: Attr) {
         self.write("sparse<");
-        if indices.value_type().and_then(Type::element_count) != Some(0) {
-            self.elements(indices, false);
+        let shape = indices.value_type().and_then(Type::shape).unwrap_or_default();
+        if shape.first() != Some(&0) {
+            // Nothing but their lists says how many indices there are.
+            match (shape, indices.kind()) {
+                (&[count, 0], _) => {
+                    self.write("[");
+                    self.separated(0..count, |writer, _| writer.write("[]"));
+                    self.write("]");
+                }
+                (&[2..=i64::MAX, ..], AttrKind::DenseElements { ty, splat: true, bytes }) => {
+                    let count = ty.element_count().unwrap_or(1) as usize;
+                    self.lists(shape, count, |writer, _| writer.element(ty.element(), bytes));
+                }
+                _ => self.elements(indices, false),
+            }
             self.write(", ");
             self.elements(values, true);
         }

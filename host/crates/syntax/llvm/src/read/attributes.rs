@@ -86,6 +86,10 @@ impl Parser<'_> {
                 Kind::Punctuation(b')') if depth == 0 && !text.is_empty() => break,
                 Kind::Punctuation(b')') if depth > 0 => depth -= 1,
                 Kind::Punctuation(b',') => {}
+                // The text is also printed in a comment.
+                Kind::String if self.text().iter().any(|byte| b"\n\r".contains(byte)) => {
+                    return self.expected("an argument on one line");
+                }
                 Kind::Punctuation(b'(') | Kind::Word | Kind::Label | Kind::Number | Kind::String => {
                     depth += usize::from(self.at_mark(b'('));
                     // LLVM writes `allocsize(0,1)` and `vscale_range(1,16)`, but `range(i8 0, 2)`.

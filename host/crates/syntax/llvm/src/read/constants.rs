@@ -34,6 +34,15 @@ fn expression(tag: &str, properties: &Entries, operands: &Operands) -> Attr {
     Attr::tagged(tag, &arguments)
 }
 
+/// The low bits of a number's encoding.
+fn number_bits(constant: Attr) -> Option<u64> {
+    match constant.kind() {
+        AttrKind::Integer { words, .. } => Some(words[0] as u64),
+        AttrKind::Float { bits, .. } => Some(bits as u64),
+        _ => None,
+    }
+}
+
 /// The numbers of a packed array, as attributes.
 fn unpack(element: Type, bytes: &[u8]) -> impl Iterator<Item = Attr> {
     let size = packed_size(element).unwrap_or(1);
@@ -185,15 +194,18 @@ impl Parser<'_> {
                 return mismatch(position, found, wanted);
             }
             count += 1;
-            if let Some((size, bytes)) = &mut packed {
-                if let Some(bits) = parser.eat_number(element) {
-                    bytes.extend_from_slice(&bits.to_le_bytes()[..*size]);
-                    return Ok(());
+            let (bits, member) = match packed.as_ref().and_then(|_| parser.eat_number(element)) {
+                Some(bits) => (Some(bits), None),
+                None => parser.constant(found).map(|member| (number_bits(member), Some(member)))?,
+            };
+            match (&mut packed, bits) {
+                (Some((size, bytes)), Some(bits)) => bytes.extend_from_slice(&bits.to_le_bytes()[..*size]),
+                _ => {
+                    packed.take().inspect(|(_, bytes)| members.extend(unpack(element, bytes)));
+                    members.extend(member);
                 }
-                members.extend(unpack(element, bytes));
-                packed = None;
             }
-            parser.constant(found).map(|member| members.push(member))
+            Ok(())
         })?;
         close[1..].iter().try_for_each(|&mark| self.mark(mark))?;
         if types::member_count(ty) != Some(count as u64) {

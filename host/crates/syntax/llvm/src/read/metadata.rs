@@ -177,8 +177,10 @@ impl Parser<'_> {
                 self.copy_token();
                 if self.eat_mark(b'{') {
                     self.enclosed_fields(Fields::LIST, pieces)
-                } else {
+                } else if self.at(Kind::String) {
                     self.field_words()
+                } else {
+                    self.expected("a string or '{'")
                 }
             }
             _ if self.at_type() => {

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token, lex, skip_trivia, unquote};
 use super::locals::Locals;
+use super::types::Mention;
 use crate::keywords::among;
 use crate::layout::Layout;
 use crate::names::decimal;
@@ -52,7 +53,7 @@ pub(super) struct Parser<'a> {
     pub context: &'a Context<'a>,
     depth: u32,
     /// Set while types are being defined: each mention of a named type, which reads as an opaque struct.
-    pub mentioned_types: Option<Vec<Token>>,
+    pub mentioned_types: Option<Vec<Mention>>,
     pub locals: Locals<'a>,
     pub findings: Findings,
     pub attachment_kinds: FxHashMap<&'a [u8], Name>,

@@ -11,12 +11,19 @@ use super::lexer::{Kind, Token, symbol_name};
 use super::parser::{Context, Parsed, Parser, check_depth, fail, too_deep};
 use crate::names::{decimal, is_number};
 use crate::print::{quoted, type_text};
-use crate::types::{self, COMMON, FLOATS, MAX_INTEGER_WIDTH};
+use crate::types::{self, ADDRESS_SPACES, COMMON, FLOATS, MAX_INTEGER_WIDTH};
 
 /// Another name for a type is printed in full, so a chain of them must not explode.
 const ALIAS_WEIGHT_LIMIT: u32 = 1 << 16;
 
 type Types = SmallVec<[Type; 8]>;
+
+/// A use of a named type in the definition of another.
+pub(super) struct Mention {
+    token: Token,
+    /// Whether it is a parameter of a target type, and so is never replaced by what it stands for.
+    stays_text: bool,
+}
 
 fn opaque_struct(name: &[u8]) -> Type {
     Type::new(TypeKind::Struct { name: Some(Name::new(name)), fields: &[], packed: false, opaque: true })
@@ -101,7 +108,9 @@ impl Parser<'_> {
                 b"\"P\"" => layout.program_space,
                 b"\"A\"" => layout.alloca_space,
                 b"\"G\"" => layout.global_space,
-                text if let Some(space @ ..0x100_0000) = decimal(text) => space as u32,
+                text if let Some(space) = decimal(text).filter(|&space| space < ADDRESS_SPACES.into()) => {
+                    space as u32
+                }
                 _ => return parser.expected("an address space of up to 24 bits"),
             };
             parser.bump();
@@ -137,7 +146,7 @@ impl Parser<'_> {
         let token = self.bump();
         let name = symbol_name(self.text_of(token));
         if let Some(mentioned) = &mut self.mentioned_types {
-            mentioned.push(token);
+            mentioned.push(Mention { token, stays_text: false });
             return Ok(opaque_struct(&name));
         }
         match self.context.types.get(&*name) {
@@ -197,6 +206,7 @@ impl Parser<'_> {
     fn target_type(&mut self) -> Parsed<Type> {
         self.parenthesized(|parser| {
             let mut text = format!("target({}", quoted(&parser.string()?));
+            let earlier = parser.mentioned_types.as_ref().map_or(0, Vec::len);
             while parser.eat_mark(b',') {
                 text += ", ";
                 text += &if parser.at(Kind::Number) {
@@ -205,6 +215,10 @@ impl Parser<'_> {
                     type_text(parser.any_type()?)
                 };
             }
+            parser
+                .mentioned_types
+                .iter_mut()
+                .for_each(|all| all[earlier..].iter_mut().for_each(|mention| mention.stays_text = true));
             Ok(Type::opaque(&(text + ")")))
         })
     }
@@ -320,12 +334,14 @@ pub(super) fn define(source: &[u8], ranges: &[Range<usize>], context: &Context) 
             }
         })?;
     }
-    let is_undefined =
-        |token: &&Token| !resolver.0.contains_key(&Name::new(symbol_name(parser.text_of(**token))));
-    if let Some(&token) =
-        parser.mentioned_types.iter().flatten().find(is_undefined).filter(|_| !context.is_truncated)
-    {
-        return parser.undefined_type(token);
+    for Mention { token, stays_text } in parser.mentioned_types.take().unwrap_or_default() {
+        let name = Name::new(symbol_name(&source[token.start..token.end]));
+        if !resolver.0.contains_key(&name) && !context.is_truncated {
+            return parser.undefined_type(token);
+        }
+        if stays_text && super::struct_name(resolver.named(name, 0)?) != Some(name) {
+            return fail(token.start, "within a named target type, only a struct can be named");
+        }
     }
     names
         .into_iter()

@@ -7,7 +7,7 @@ use crate::keywords::{self, NODE_KINDS, Shape, among, is_calling_convention};
 use crate::names::{decimal, is_name_byte};
 use crate::opcode::Opcode;
 use crate::properties::{attached, bytes_of, holds_number, list_of, reference, text_of};
-use crate::types::{COMMON, MAX_ALIGNMENT};
+use crate::types::{ADDRESS_SPACES, COMMON, MAX_ALIGNMENT};
 
 /// The words that a property may hold, if it holds a keyword.
 fn keywords_for(opcode: Opcode, key: &[u8]) -> Option<&'static [&'static str]> {
@@ -67,7 +67,9 @@ impl Checker<'_> {
         let fits = match key.bytes() {
             b"flags" => value.as_integer().is_some_and(|flags| opcode.accepts_flags(flags)),
             b"align" => is_alignment(value),
-            b"addrspace" => matches!(value.as_integer(), Some(0..0x100_0000)),
+            b"addrspace" => {
+                value.as_integer().is_some_and(|space| (0..ADDRESS_SPACES.into()).contains(&space))
+            }
             b"type" | b"function_type" => {
                 return self.ty(value.as_type().ok_or("has a 'type' that is none")?);
             }

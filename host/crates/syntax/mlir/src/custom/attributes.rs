@@ -1,6 +1,6 @@
 //! Inherent attributes in custom syntax, where a constraint saves writing what it already says.
 
-use dynpass_builtin::{Result, SyntaxError};
+use dynpass_builtin::{Reader, Result, SyntaxError};
 use dynpass_dialect::constraint::{AttributeClass, AttributeConstraint, Enum, EnumStorage};
 use dynpass_ir::{Attr, AttrKind, Type, TypeKind};
 
@@ -73,7 +73,7 @@ pub(super) fn read(parser: &mut Parser, constraint: &AttributeConstraint) -> Res
 }
 
 /// Reads one keyword or string of an enum, and returns its number.
-pub(super) fn read_case(parser: &mut Parser, cases: &Enum) -> Result<u64> {
+pub(super) fn read_case(parser: &mut Reader, cases: &Enum) -> Result<u64> {
     let position = parser.position();
     let value = match parser.at("\"") {
         true => cases.value(&String::from_utf8_lossy(&parser.string()?)),
@@ -102,7 +102,12 @@ fn read_enum(parser: &mut Parser, cases: &Enum) -> Result<Attr> {
     if is_angled {
         parser.expect(">")?;
     }
-    cases.encode(value).map_or_else(|| parser.fail("these flags do not go together"), Ok)
+    encode(parser, cases, value)
+}
+
+/// The attribute for the number that was just read.
+pub(super) fn encode(reader: &Reader, cases: &Enum, value: u64) -> Result<Attr> {
+    cases.encode(value).map_or_else(|| reader.fail("these flags do not go together"), Ok)
 }
 
 /// Prints an attribute as [`read`] reads it. With `qualified`, a dialect's attribute keeps its name.

@@ -1,6 +1,6 @@
 //! The irregular operations of the `tosa` dialect.
 
-use dynpass_builtin::{Lists, Result, SyntaxError};
+use dynpass_builtin::{Result, SyntaxError};
 use dynpass_dialect::TypeList;
 use dynpass_dialect::format::Which;
 use dynpass_ir::{Attr, AttrKind, DYNAMIC, Type, TypeKind};
@@ -24,15 +24,13 @@ pub(super) fn read_dictionary(parser: &mut Parser, draft: &mut Draft, _: Argumen
     if !parser.at("{") {
         return Ok(());
     }
-    parser.list("{}", "", |parser| {
-        let Some(name) = parser.optional_name()? else { return parser.missing("expected attribute name") };
-        parser.expect("=")?;
-        let value = match enum_of(draft.operation, &name.text()).filter(|_| parser.peek_keyword().is_some()) {
-            Some(cases) => cases.encode(attributes::read_case(parser, cases)?),
-            None => Some(parser.attribute()?),
-        };
-        draft.state.attributes.extend(value.map(|value| (name, value)));
-        Ok(())
+    parser.dictionary_entries_with(&mut draft.state.attributes, |reader, name| {
+        match enum_of(draft.operation, &name.text()).filter(|_| reader.peek_keyword().is_some()) {
+            Some(cases) => {
+                attributes::read_case(reader, cases).and_then(|case| attributes::encode(reader, cases, case))
+            }
+            None => reader.attribute(),
+        }
     })
 }
 
