@@ -19,7 +19,11 @@ pub fn check(format: Format, bytes: &[u8]) {
         if !holds(bytes, "linalg.memoized_indexing_maps") {
             assert_same("custom syntax loses nothing", &print(&module, &generic), &print(&again, &generic));
         }
-        reread(&module, &PrintOptions { generic: bytes.len() % 2 == 0, locations: true, ..plain }, registry);
+        reread(
+            &module,
+            &PrintOptions { generic: bytes.len().is_multiple_of(2), locations: true, ..plain },
+            registry,
+        );
     }
 
     let job = Job { wants_remarks: true, wants_missed: true, ..Job::default() };

@@ -3,6 +3,8 @@
 mod behaviour;
 mod constraint;
 mod operation;
+mod parts;
+mod relation;
 mod table;
 
 use rustc_hash::FxHashMap;

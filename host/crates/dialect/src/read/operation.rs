@@ -1,19 +1,17 @@
-//! Reads an operation's table: its parts, its types and its traits.
+//! Reads an operation's table, and works out its traits.
 
 use dynpass_abi as abi;
-use dynpass_ir::Name;
 use rustc_hash::FxHashMap;
 
 use super::behaviour;
-use super::constraint::{Scope, literal};
+use super::constraint::Scope;
+use super::parts::{attribute, group, region_group, trailing_variadic, value_group};
+use super::relation::relation;
 use super::table::{Entry, Value, fields, phrases};
-use crate::constraint::{AttributeClass, AttributeConstraint, TypeConstraint};
 use crate::error::{Result, unknown};
 use crate::format::Format;
 use crate::phrase::Phrase;
-use crate::schema::{
-    Arity, Attribute, Blocks, Derivation, Group, NameHint, Operation, Part, Relation, Side, Term,
-};
+use crate::schema::{Arity, NameHint, Operation, Side};
 use crate::verify::RULES;
 
 const KEYS: [&str; 21] = [
@@ -192,127 +190,6 @@ fn implied_traits(op: &Operation, declared: u64, lists_effects: bool) -> u64 {
         traits |= abi::TRAIT_SINGLE_BLOCK;
     }
     traits
-}
-
-fn group(phrase: &mut Phrase) -> Result<Group> {
-    let name = phrase.word("the name of a group")?.to_owned();
-    let arity = if phrase.eat("?") {
-        Arity::Optional
-    } else if !phrase.eat("*") {
-        Arity::One
-    } else if phrase.eat("[") {
-        let sizes = phrase.word("the name of an attribute")?.to_owned();
-        phrase.expect("]")?;
-        Arity::Nested(sizes)
-    } else {
-        Arity::Variadic
-    };
-    Ok(Group { name, arity, constraint: TypeConstraint::Any, blocks: Blocks::Any })
-}
-
-fn value_group(phrase: &mut Phrase, scope: &Scope, side: Side) -> Result<Group> {
-    let mut group = group(phrase)?;
-    if side == Side::Results && matches!(group.arity, Arity::Nested(_)) {
-        return Err(phrase.fault("only operands can be a list of lists"));
-    }
-    if phrase.eat(":") {
-        group.constraint = scope.type_constraint(phrase)?;
-    }
-    Ok(group)
-}
-
-fn region_group(phrase: &mut Phrase) -> Result<Group> {
-    let mut group = group(phrase)?;
-    if phrase.eat(":") {
-        phrase.choose("region constraint", &[("block", ())])?;
-        group.blocks = if phrase.eat("?") { Blocks::AtMostOne } else { Blocks::One };
-    }
-    Ok(group)
-}
-
-fn trailing_variadic(list: Option<Value>, read: fn(&mut Phrase) -> Result<Group>) -> Result<Vec<Group>> {
-    let mut closed = false;
-    phrases(list, |phrase| {
-        let group = read(phrase)?;
-        if closed || !matches!(group.arity, Arity::One | Arity::Variadic) {
-            return Err(phrase.fault("of regions and successors only the last group may vary, with `*`"));
-        }
-        closed = group.arity == Arity::Variadic;
-        Ok(group)
-    })
-}
-
-fn attribute(phrase: &mut Phrase, scope: &Scope) -> Result<Attribute> {
-    let name = phrase.word("the name of an attribute")?.to_owned();
-    let marked = phrase.eat("?");
-    let constraint = match phrase.eat(":") {
-        true => scope.attribute_constraint(phrase)?,
-        false => AttributeConstraint::Class(AttributeClass::Any),
-    };
-    let mut default = None;
-    if phrase.eat("=") {
-        let text = phrase.rest();
-        default = Some(literal(text, &constraint).ok_or_else(|| match &constraint {
-            AttributeConstraint::Enum(cases) => {
-                phrase.fault(unknown("case", text, cases.cases.iter().map(|(name, _)| name.as_str())))
-            }
-            _ => phrase.fault(format!("expected a plain value that meets `{constraint}`")),
-        })?);
-        if marked {
-            return Err(phrase.fault("an attribute with a default needs no `?`"));
-        }
-    }
-    let optional = marked || constraint == AttributeConstraint::Class(AttributeClass::Unit);
-    Ok(Attribute { key: Name::new(&name), name, optional, constraint, default })
-}
-
-fn relation(phrase: &mut Phrase, op: &Operation) -> Result<Relation> {
-    let first = term(phrase, op)?;
-    let loose = phrase.eat("~");
-    if !loose {
-        phrase.expect("=")?;
-    }
-    let mut terms = phrase.list(if loose { "~" } else { "=" }, |phrase| term(phrase, op))?;
-    terms.insert(0, first);
-    for only_compared in [Derivation::Shape, Derivation::Rank] {
-        if terms.iter().any(|term| (term.derivation == only_compared) != (first.derivation == only_compared))
-        {
-            return Err(phrase.fault("a shape is only compared with shapes, and a rank with ranks"));
-        }
-    }
-    Ok(Relation { terms, loose })
-}
-
-fn term(phrase: &mut Phrase, op: &Operation) -> Result<Term> {
-    const DERIVATIONS: [(&str, Derivation); 10] = [
-        ("element", Derivation::Element),
-        ("elements", Derivation::Elements),
-        ("bool", Derivation::Bool),
-        ("inputs", Derivation::Inputs),
-        ("outputs", Derivation::Outputs),
-        ("doubled", Derivation::Doubled),
-        ("halved", Derivation::Halved),
-        ("shuffled", Derivation::Shuffled(0)),
-        ("shape", Derivation::Shape),
-        ("rank", Derivation::Rank),
-    ];
-    let typed = |phrase: &mut Phrase| {
-        let has_type = |part| matches!(part, Part::Values(..) | Part::Attribute(_)).then_some(part);
-        phrase.part(op, "operand, result or attribute", has_type)
-    };
-    let word = phrase.peek_word();
-    if !phrase.peek()[word.len()..].trim_start().starts_with('(') {
-        return Ok(Term { source: typed(phrase)?, derivation: Derivation::Same });
-    }
-    let mut derivation = phrase.choose("function of types", &DERIVATIONS)?;
-    phrase.parenthesized(|phrase| {
-        let source = typed(phrase)?;
-        if let Derivation::Shuffled(mask) = &mut derivation {
-            phrase.expect(",")?;
-            *mask = behaviour::attribute(phrase, op)?;
-        }
-        Ok(Term { source, derivation })
-    })
 }
 
 fn name_hint(phrase: &mut Phrase, op: &Operation) -> Result<NameHint> {

@@ -129,7 +129,7 @@ fn damage(source: &str, random: &mut fastrand::Rng) -> String {
 
 #[test]
 fn damaged_text_is_refused_or_printed_exactly() {
-    let rounds = std::env::var("DYNPASS_ROUNDS").map_or(40, |rounds| rounds.parse().unwrap());
+    let rounds = 40;
     let (mut random, mut survivors) = (fastrand::Rng::with_seed(7), 0);
     for name in SAMPLES {
         for source in [sample(name), generic(&valid(&sample(name)).unwrap())] {

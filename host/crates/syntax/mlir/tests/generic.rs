@@ -223,9 +223,8 @@ fn mutations_never_panic() {
     let wrap = |line: &str| format!("\"x.a\"() {{a = {}}} : () -> ()", line.split(" => ").next().unwrap());
     let seeds: Vec<String> =
         attributes.map(wrap).chain(SAMPLES.repeat(10).iter().map(|sample| sample.1.to_owned())).collect();
-    let rounds = std::env::var("DYNPASS_MUTATIONS").map_or(10_000, |rounds| rounds.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(22);
-    for _ in 0..rounds {
+    for _ in 0..10_000 {
         let mut source = random.choice(&seeds).unwrap().clone().into_bytes();
         for _ in 0..random.usize(1..3) {
             let (start, other) = (random.usize(..source.len()), random.choice(&seeds).unwrap().as_bytes());

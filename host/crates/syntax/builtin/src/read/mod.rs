@@ -4,6 +4,7 @@ mod affine;
 mod aliases;
 mod attributes;
 mod dense;
+mod elements;
 mod findings;
 mod lists;
 mod location;

@@ -1,6 +1,7 @@
 //! The reader. It outlines the file, reads what the rest depends on, and then reads all else in parallel.
 
 mod attributes;
+mod builder;
 mod calls;
 mod constants;
 mod function;
@@ -10,6 +11,7 @@ mod lexer;
 mod locals;
 mod memory;
 mod metadata;
+mod named_types;
 mod numbers;
 mod outline;
 mod parser;
@@ -17,14 +19,13 @@ mod types;
 
 use std::ops::Range;
 
-use dynpass_ir::{
-    Attr, Block, Body, BodyBuf, Diagnostic, Dialects, Dictionary, Format, Module, Name, NewOp, OpDefinition,
-    Origin, Type, TypeKind, name,
-};
+use dynpass_ir::{Attr, Body, Diagnostic, Dialects, Dictionary, Module, OpDefinition, Type, name};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use self::builder::Builder;
 use self::globals::{Header, Item};
+use self::named_types::struct_name;
 use self::outline::Outline;
 pub use self::outline::looks_like_llvm;
 use self::parser::{Context, Findings, Parsed, Parser, fail};
@@ -60,10 +61,6 @@ pub fn parse_type(text: &str, top: &Body) -> Result<Type, Diagnostic> {
     Parser::new(&context).entity(text.as_bytes(), &(0..text.len()), read).map_err(|diagnostic| *diagnostic)
 }
 
-fn struct_name(ty: Type) -> Option<Name> {
-    if let TypeKind::Struct { name, .. } = ty.kind() { name } else { None }
-}
-
 /// Where the text starts, after any byte-order mark.
 fn text_start(source: &[u8], start: usize) -> Parsed<usize> {
     match &source[start..] {
@@ -97,7 +94,7 @@ fn read_from(source: &[u8], start: usize, dialects: &dyn Dialects) -> Parsed<Mod
     let properties = read_header(source, &header, &context)?;
     context.layout = crate::layout::Layout::of(properties);
     let mut builder = Builder::new(context.definitions.clone(), properties, start);
-    for (name, ty, position) in types::define(source, &types, &context)? {
+    for (name, ty, position) in named_types::define(source, &types, &context)? {
         if struct_name(ty).is_some_and(|own| *own.bytes() == *name) {
             builder.append(
                 Opcode::TypeDefinition,
@@ -156,100 +153,4 @@ fn read_groups(
 /// What follows `; ModuleID = ` on the first line.
 fn module_id(text: &[u8]) -> Option<&[u8]> {
     text.strip_prefix(b"; ModuleID = ")?.split(|&byte| byte == b'\n' || byte == b'\r').next()
-}
-
-/// Puts the items together in the order of the text.
-struct Builder {
-    definitions: Vec<&'static OpDefinition>,
-    module: Module,
-    block: Block,
-    /// Each with its number and its position.
-    nodes: Vec<(i64, Attr, u32)>,
-    findings: Vec<Findings>,
-}
-
-impl Builder {
-    fn new(definitions: Vec<&'static OpDefinition>, properties: Dictionary, position: usize) -> Self {
-        let mut top = BodyBuf::new();
-        let region = top.new_region();
-        let block = top.append_block(region);
-        let origin = Origin::at(position as u32);
-        let root = top.new_op(&NewOp {
-            regions: &[region],
-            properties,
-            origin,
-            ..NewOp::of(definitions[Opcode::Module as usize])
-        });
-        top.set_root(root);
-        Self {
-            definitions,
-            module: Module::new(Format::Llvm, top),
-            block,
-            nodes: Vec::new(),
-            findings: Vec::new(),
-        }
-    }
-
-    fn append(&mut self, opcode: Opcode, properties: Dictionary, attributes: Dictionary, position: usize) {
-        let origin = Origin::at(position as u32);
-        let new = NewOp { properties, attributes, origin, ..NewOp::of(self.definitions[opcode as usize]) };
-        self.module.top_mut().append(self.block, &new);
-    }
-
-    fn add(&mut self, item: Item, position: usize) {
-        match item {
-            Item::Op(opcode, properties, attributes) => self.append(opcode, properties, attributes, position),
-            Item::Node(number, node) => self.nodes.push((number, node, position as u32)),
-            Item::Function(body) => {
-                let declaration = self.module.top_mut().append(self.block, &body.declaration());
-                self.module.attach(declaration, *body);
-            }
-        }
-    }
-
-    fn append_nodes(&mut self) -> Parsed<()> {
-        let Some(&(.., position)) = self.nodes.first() else { return Ok(()) };
-        self.nodes.sort_by_key(|&(number, ..)| number);
-        if let Some(&[_, (number, _, position)]) = self.nodes.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return fail(position as usize, format_args!("redefinition of metadata '!{number}'"));
-        }
-        let numbers = Attr::integer_array(64, self.nodes.iter().map(|&(number, ..)| number));
-        let nodes = Attr::array(&self.nodes.iter().map(|&(_, node, _)| node).collect::<Vec<_>>());
-        let properties = Dictionary::new([(name!("numbers"), numbers), (name!("nodes"), nodes)]);
-        self.append(Opcode::Metadata, properties, Dictionary::EMPTY, position as usize);
-        Ok(())
-    }
-
-    /// Lists in each function the blocks whose address is taken. The verifier reports those that do not exist.
-    fn mark_addressed_blocks(&mut self) {
-        let mut addressed = FxHashMap::<Name, FxHashSet<&[u8]>>::default();
-        for &(function, block) in self.findings.iter().flat_map(|findings| &findings.block_addresses) {
-            addressed.entry(function).or_default().insert(block.bytes());
-        }
-        if addressed.is_empty() {
-            return;
-        }
-        self.module.edit_functions(|_, _, _, body| {
-            let root = body.root();
-            let Some(wanted) = body.symbol_name(root).and_then(|name| addressed.get(&name)) else { return };
-            let names = body.child_blocks(root).filter_map(|block| body.block_name(block));
-            let names: Vec<Attr> = names.filter(|name| wanted.contains(name)).map(Attr::string).collect();
-            body.set_properties(root, body.properties(root).with("address_taken", Attr::array(&names)));
-        });
-        self.module.tidy();
-    }
-
-    fn finish(mut self, module_id: Option<&[u8]>) -> Parsed<Module> {
-        self.append_nodes()?;
-        self.mark_addressed_blocks();
-        // LLVM prints the kinds of attachment that it does not know in the order in which it met them.
-        let mut seen = FxHashSet::default();
-        let kinds = self.findings.iter().flat_map(|findings| &findings.attachment_kinds);
-        let kinds: Vec<Attr> = kinds.filter(|&&kind| seen.insert(kind)).map(|&kind| kind.into()).collect();
-        let id = module_id.map(|id| (name!("module_id"), Attr::string(id)));
-        self.module.extras =
-            Dictionary::new(id.into_iter().chain([(name!("attachment_kinds"), Attr::array(&kinds))]));
-        self.module.settle();
-        Ok(self.module)
-    }
 }

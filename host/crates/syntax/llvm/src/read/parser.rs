@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token, lex, skip_trivia, unquote};
 use super::locals::Locals;
-use super::types::Mention;
+use super::named_types::Mention;
 use crate::keywords::among;
 use crate::layout::Layout;
 use crate::names::decimal;

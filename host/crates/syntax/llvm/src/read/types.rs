@@ -1,33 +1,16 @@
-//! Types, and the definitions of named ones.
+//! Types.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
-use dynpass_ir::{NESTING_LIMIT, Name, Type, TypeKind};
-use rustc_hash::FxHashMap;
+use dynpass_ir::{Type, TypeKind};
 use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token, symbol_name};
-use super::parser::{Context, Parsed, Parser, check_depth, fail, too_deep};
+use super::named_types::{Mention, opaque_struct};
+use super::parser::{Parsed, Parser, check_depth, fail};
 use crate::names::{decimal, is_number};
 use crate::print::{quoted, type_text};
 use crate::types::{self, ADDRESS_SPACES, COMMON, FLOATS, MAX_INTEGER_WIDTH};
 
-/// Another name for a type is printed in full, so a chain of them must not explode.
-const ALIAS_WEIGHT_LIMIT: u32 = 1 << 16;
-
-type Types = SmallVec<[Type; 8]>;
-
-/// A use of a named type in the definition of another.
-pub(super) struct Mention {
-    token: Token,
-    /// Whether it is a parameter of a target type, and so is never replaced by what it stands for.
-    stays_text: bool,
-}
-
-fn opaque_struct(name: &[u8]) -> Type {
-    Type::new(TypeKind::Struct { name: Some(Name::new(name)), fields: &[], packed: false, opaque: true })
-}
+pub(super) type Types = SmallVec<[Type; 8]>;
 
 /// The type that a keyword spells by itself.
 #[inline]
@@ -156,7 +139,7 @@ impl Parser<'_> {
         }
     }
 
-    fn undefined_type<T>(&self, token: Token) -> Parsed<T> {
+    pub fn undefined_type<T>(&self, token: Token) -> Parsed<T> {
         fail(token.start, format_args!("use of undefined type '{}'", self.shown(token)))
     }
 
@@ -247,104 +230,4 @@ impl Parser<'_> {
         })?;
         Ok(is_variadic)
     }
-}
-
-/// A definition, whose body has an opaque struct for each named type until it is resolved.
-struct Definition {
-    position: usize,
-    body: Option<Type>,
-    resolved: Option<Type>,
-    is_being_resolved: bool,
-}
-
-struct Resolver(FxHashMap<Name, Definition>);
-
-impl Resolver {
-    fn named(&mut self, name: Name, depth: u32) -> Parsed<Type> {
-        let Some(definition) = self.0.get_mut(&name) else { return Ok(opaque_struct(name.bytes())) };
-        let (position, None, Some(body)) = (definition.position, definition.resolved, definition.body) else {
-            return Ok(definition.resolved.unwrap_or_else(|| opaque_struct(name.bytes())));
-        };
-        if std::mem::replace(&mut definition.is_being_resolved, true) {
-            return fail(position, "this type holds itself");
-        }
-        let body = self.substitute(body, position, depth)?;
-        let ty = match body.kind() {
-            TypeKind::Struct { name: None, fields, packed, opaque } => {
-                Type::new(TypeKind::Struct { name: Some(name), fields, packed, opaque })
-            }
-            _ if body.node().weight() > ALIAS_WEIGHT_LIMIT => {
-                return fail(
-                    position,
-                    format_args!(
-                        "this type is no struct, and exceeds the expansion limit of {ALIAS_WEIGHT_LIMIT} parts"
-                    ),
-                );
-            }
-            _ => body,
-        };
-        self.0.entry(name).and_modify(|definition| definition.resolved = Some(ty));
-        Ok(ty)
-    }
-
-    fn substitute(&mut self, ty: Type, position: usize, depth: u32) -> Parsed<Type> {
-        if depth > 2 * NESTING_LIMIT {
-            return too_deep(position);
-        }
-        let mut all = |types: &[Type]| -> Parsed<Types> {
-            types.iter().map(|&ty| self.substitute(ty, position, depth + 1)).collect()
-        };
-        let ty = match ty.kind() {
-            TypeKind::Struct { name: Some(name), .. } => self.named(name, depth + 1)?,
-            TypeKind::Struct { fields, packed, .. } => types::literal_struct(&all(fields)?, packed),
-            TypeKind::Array { length, element } => {
-                Type::new(TypeKind::Array { length, element: all(&[element])?[0] })
-            }
-            TypeKind::Vector { element, .. } => types::with_lanes(types::lanes(ty), all(&[element])?[0]),
-            TypeKind::Function { inputs, results, variadic } => {
-                Type::new(TypeKind::Function { inputs: &all(inputs)?, results: &all(results)?, variadic })
-            }
-            _ => ty,
-        };
-        check_depth(ty.node(), position).map(|()| ty)
-    }
-}
-
-/// A name, the type that it stands for, and the position of its definition.
-pub(super) type NamedType = (Cow<'static, [u8]>, Type, usize);
-
-/// Reads the definitions of types, which may mention each other in any order.
-pub(super) fn define(source: &[u8], ranges: &[Range<usize>], context: &Context) -> Parsed<Vec<NamedType>> {
-    let mut parser = Parser::new(context);
-    parser.mentioned_types = Some(Vec::new());
-    let (mut resolver, mut names) = (Resolver(FxHashMap::default()), Vec::new());
-    for range in ranges {
-        parser.entity(source, range, |parser| {
-            let token = parser.bump();
-            let name = Name::new(symbol_name(parser.text_of(token)));
-            parser.mark(b'=')?;
-            parser.word("type")?;
-            let body = if parser.eat("opaque") { None } else { Some(parser.any_type()?) };
-            names.push((name, token.start));
-            let definition =
-                Definition { position: token.start, body, resolved: None, is_being_resolved: false };
-            match resolver.0.insert(name, definition) {
-                Some(_) => fail(token.start, format_args!("redefinition of type '{}'", parser.shown(token))),
-                None => Ok(()),
-            }
-        })?;
-    }
-    for Mention { token, stays_text } in parser.mentioned_types.take().unwrap_or_default() {
-        let name = Name::new(symbol_name(&source[token.start..token.end]));
-        if !resolver.0.contains_key(&name) && !context.is_truncated {
-            return parser.undefined_type(token);
-        }
-        if stays_text && super::struct_name(resolver.named(name, 0)?) != Some(name) {
-            return fail(token.start, "within a named target type, only a struct can be named");
-        }
-    }
-    names
-        .into_iter()
-        .map(|(name, position)| Ok((name.bytes().into(), resolver.named(name, 0)?, position)))
-        .collect()
 }

@@ -3,6 +3,7 @@
 //! One pass reads the top level and skips the bodies of functions, which are then read in parallel. If
 //! anything fails, the file is read again from top to bottom, so the error is always the first in the text.
 
+mod affine;
 mod operation;
 mod parser;
 mod regions;
@@ -14,11 +15,12 @@ use dynpass_builtin::{Reader, Result, SyntaxError};
 use dynpass_ir::{Attr, BodyBuf, Diagnostic, Dialects, Format, Module, NewOp, Op, Traits};
 use rayon::prelude::*;
 
+pub(crate) use self::affine::AffineOperands;
 pub(crate) use self::operation::OpState;
 pub(crate) use self::parser::Parser;
 use self::parser::{Functions, Postponed};
 pub(crate) use self::regions::Argument;
-pub(crate) use self::values::{AffineOperands, Operand};
+pub(crate) use self::values::Operand;
 use crate::resources::{HIDDEN_REFERENCES, Resources};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";

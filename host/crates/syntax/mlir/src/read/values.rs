@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::fmt;
 
 use dynpass_builtin::{Lists, Reader, Result, Spelling, SyntaxError, type_text};
-use dynpass_ir::{AffineExpr, AffineMap, Attr, Type, Value};
+use dynpass_ir::{Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -12,9 +12,6 @@ use super::Parser;
 
 /// A table that has grown beyond this is dropped rather than cleared, which takes as long as it is large.
 const LARGEST_REUSED: usize = 1 << 12;
-
-/// Up to this many operands, a search finds one faster than a table does.
-const FEW_OPERANDS: usize = 16;
 
 /// A use of a value, before its type is known.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +27,7 @@ pub(crate) struct Operand<'a> {
 impl<'a> Operand<'a> {
     /// Reads `%name` or `%name#1`.
     #[inline]
-    fn read(reader: &mut Reader<'a>) -> Result<Self> {
+    pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self> {
         if reader.peek() != b'%' {
             return reader.missing("expected SSA operand");
         }
@@ -117,56 +114,6 @@ fn is_open(closed: &[bool], pack: &Pack) -> bool {
     closed.get((pack.scope as usize).wrapping_sub(1)) != Some(&true)
 }
 
-/// The values that stand for the dimensions and symbols of affine expressions.
-#[derive(Default)]
-pub(crate) struct AffineOperands<'a> {
-    /// The dimensions, in the order of their first use.
-    pub dimensions: SmallVec<[Operand<'a>; 4]>,
-    /// The symbols, likewise.
-    pub symbols: SmallVec<[Operand<'a>; 4]>,
-    /// What those beyond the first few stand for.
-    others: FxHashMap<(&'a [u8], u32), AffineExpr>,
-}
-
-impl<'a> AffineOperands<'a> {
-    /// Reads `%value` or `symbol(%value)`, if one comes next. A value keeps the role of its first use.
-    fn read(&mut self, reader: &mut Reader<'a>) -> Result<Option<AffineExpr>> {
-        let is_symbol = reader.eat_keyword("symbol");
-        if is_symbol {
-            reader.expect_in("(", " at start of SSA symbol")?;
-        } else if !reader.at("%") {
-            return Ok(None);
-        }
-        let operand = Operand::read(reader)?;
-        if is_symbol {
-            reader.expect_in(")", " at end of SSA symbol")?;
-        }
-        let key = (operand.name, operand.number);
-        let place = |list: &[Operand]| {
-            let mut few = list.iter().take(FEW_OPERANDS);
-            few.position(|known| (Spelling(known.name), known.number) == (Spelling(key.0), key.1))
-                .map(|place| place as u32)
-        };
-        let known = place(&self.dimensions)
-            .map(AffineExpr::dimension)
-            .or_else(|| place(&self.symbols).map(AffineExpr::symbol));
-        Ok(Some(known.or_else(|| self.others.get(&key).copied()).unwrap_or_else(|| {
-            let list = if is_symbol { &mut self.symbols } else { &mut self.dimensions };
-            let meaning =
-                if is_symbol { AffineExpr::symbol } else { AffineExpr::dimension }(list.len() as u32);
-            list.push(operand);
-            self.others.extend((list.len() > FEW_OPERANDS).then_some((key, meaning)));
-            meaning
-        })))
-    }
-
-    /// The map from these operands to `results`.
-    pub fn map(&self, results: &[AffineExpr]) -> Attr {
-        AffineMap { dimensions: self.dimensions.len() as u32, symbols: self.symbols.len() as u32, results }
-            .into()
-    }
-}
-
 impl<'a> Parser<'a> {
     /// Reads `%name` or `%name#1`.
     #[inline]
@@ -181,11 +128,6 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         self.separated(|parser| parser.operand().map(|operand| operands.extend([operand])))
-    }
-
-    /// Reads an affine expression of values, such as `%i + symbol(%n)`, and adds the new ones to `operands`.
-    pub fn affine_expression_of(&mut self, operands: &mut AffineOperands<'a>) -> Result<AffineExpr> {
-        self.affine_expression(&mut |reader| operands.read(reader))
     }
 
     /// The value that a use stands for, which must have this type.

@@ -1,0 +1,85 @@
+//! Reads the named parts of an operation: its groups and its attributes.
+
+use dynpass_ir::Name;
+
+use super::constraint::{Scope, literal};
+use super::table::{Value, phrases};
+use crate::constraint::{AttributeClass, AttributeConstraint, TypeConstraint};
+use crate::error::{Result, unknown};
+use crate::phrase::Phrase;
+use crate::schema::{Arity, Attribute, Blocks, Group, Side};
+
+pub(super) fn group(phrase: &mut Phrase) -> Result<Group> {
+    let name = phrase.word("the name of a group")?.to_owned();
+    let arity = if phrase.eat("?") {
+        Arity::Optional
+    } else if !phrase.eat("*") {
+        Arity::One
+    } else if phrase.eat("[") {
+        let sizes = phrase.word("the name of an attribute")?.to_owned();
+        phrase.expect("]")?;
+        Arity::Nested(sizes)
+    } else {
+        Arity::Variadic
+    };
+    Ok(Group { name, arity, constraint: TypeConstraint::Any, blocks: Blocks::Any })
+}
+
+pub(super) fn value_group(phrase: &mut Phrase, scope: &Scope, side: Side) -> Result<Group> {
+    let mut group = group(phrase)?;
+    if side == Side::Results && matches!(group.arity, Arity::Nested(_)) {
+        return Err(phrase.fault("only operands can be a list of lists"));
+    }
+    if phrase.eat(":") {
+        group.constraint = scope.type_constraint(phrase)?;
+    }
+    Ok(group)
+}
+
+pub(super) fn region_group(phrase: &mut Phrase) -> Result<Group> {
+    let mut group = group(phrase)?;
+    if phrase.eat(":") {
+        phrase.choose("region constraint", &[("block", ())])?;
+        group.blocks = if phrase.eat("?") { Blocks::AtMostOne } else { Blocks::One };
+    }
+    Ok(group)
+}
+
+pub(super) fn trailing_variadic(
+    list: Option<Value>,
+    read: fn(&mut Phrase) -> Result<Group>,
+) -> Result<Vec<Group>> {
+    let mut closed = false;
+    phrases(list, |phrase| {
+        let group = read(phrase)?;
+        if closed || !matches!(group.arity, Arity::One | Arity::Variadic) {
+            return Err(phrase.fault("of regions and successors only the last group may vary, with `*`"));
+        }
+        closed = group.arity == Arity::Variadic;
+        Ok(group)
+    })
+}
+
+pub(super) fn attribute(phrase: &mut Phrase, scope: &Scope) -> Result<Attribute> {
+    let name = phrase.word("the name of an attribute")?.to_owned();
+    let marked = phrase.eat("?");
+    let constraint = match phrase.eat(":") {
+        true => scope.attribute_constraint(phrase)?,
+        false => AttributeConstraint::Class(AttributeClass::Any),
+    };
+    let mut default = None;
+    if phrase.eat("=") {
+        let text = phrase.rest();
+        default = Some(literal(text, &constraint).ok_or_else(|| match &constraint {
+            AttributeConstraint::Enum(cases) => {
+                phrase.fault(unknown("case", text, cases.cases.iter().map(|(name, _)| name.as_str())))
+            }
+            _ => phrase.fault(format!("expected a plain value that meets `{constraint}`")),
+        })?);
+        if marked {
+            return Err(phrase.fault("an attribute with a default needs no `?`"));
+        }
+    }
+    let optional = marked || constraint == AttributeConstraint::Class(AttributeClass::Unit);
+    Ok(Attribute { key: Name::new(&name), name, optional, constraint, default })
+}
