@@ -118,6 +118,9 @@ struct Judge<'a> {
     giving_calls: Vec<u32>,
     /// The retains of each family that are not balanced, and so may put one back.
     spare_retains: FxHashMap<Value, Vec<u32>>,
+    /// Those of them whose pointer was loaded, and those whose object may be loaded elsewhere.
+    spares_of_loaded: Vec<u32>,
+    spares_of_loadable: Vec<u32>,
     /// For each pairing, whether nothing inside it puts a count back, once that has been asked.
     is_firm: Vec<Option<bool>>,
 }
@@ -130,11 +133,29 @@ impl<'a> Judge<'a> {
             spare_retains.entry(flow.objects.family(pairing.object)).or_default().extend(&pairing.retains);
         }
         spare_retains.values_mut().for_each(|retains| retains.sort_unstable());
+        let spares_of = |origin: Origin| {
+            let families =
+                spare_retains.iter().filter(|&(&family, _)| flow.objects.origin(family).intersects(origin));
+            let mut retains: Vec<u32> = families.flat_map(|(_, retains)| retains).copied().collect();
+            retains.sort_unstable();
+            retains
+        };
+        let (spares_of_loaded, spares_of_loadable) =
+            (spares_of(Origin::LOADED), spares_of(Origin::LOADED | Origin::ESCAPES));
         let giving_calls = giving.map(|(at, _)| at).collect();
         let may_be_alias =
             |&parameter: &Value| flow.reaches_call(parameter) && !parameters::is_implicit(flow, parameter);
         let unguarded = parameters::unguarded(flow, pairings).filter(may_be_alias).collect();
-        Self { flow, pairings, unguarded, giving_calls, spare_retains, is_firm: vec![None; pairings.len()] }
+        Self {
+            flow,
+            pairings,
+            unguarded,
+            giving_calls,
+            spare_retains,
+            spares_of_loaded,
+            spares_of_loadable,
+            is_firm: vec![None; pairings.len()],
+        }
     }
 
     fn reason_to_keep(&mut self, index: usize) -> Option<Reason> {
@@ -178,7 +199,12 @@ impl<'a> Judge<'a> {
         }
         let spare =
             self.spare_retains.get(&flow.objects.family(pairing.object)).map_or(&[][..], Vec::as_slice);
-        let givers = [spare, &self.giving_calls];
+        let of_aliases = match flow.objects.origin(pairing.object) {
+            origin if origin.contains(Origin::LOADED) => &self.spares_of_loadable[..],
+            origin if origin.intersects(Origin::ESCAPES) => &self.spares_of_loaded,
+            _ => &[],
+        };
+        let givers = [spare, of_aliases, &self.giving_calls];
         *self.is_firm[index].get_or_insert_with(|| {
             let starts = pairing.retains.iter().map(|&at| flow.after(at));
             givers.iter().all(|list| list.is_empty())

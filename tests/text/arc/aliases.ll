@@ -63,4 +63,18 @@ define void @in_a_struct(ptr %x) {
   ret void
 }
 
+; Both pairs stay: the outer count is given up, and put back through a loaded pointer.
+define void @put_back_through_memory(ptr %x, ptr %slot) {
+  store ptr %x, ptr %slot
+  call ptr @llvm.objc.retain(ptr %x)
+  %y = load ptr, ptr %slot
+  call ptr @llvm.objc.retain(ptr %x)
+  call void @llvm.objc.release(ptr %y)
+  call void @drop()
+  call ptr @llvm.objc.retain(ptr %y)
+  call void @llvm.objc.release(ptr %x)
+  call void @llvm.objc.release(ptr %x)
+  ret void
+}
+
 !0 = !{}
