@@ -151,7 +151,7 @@ pub struct Bound<'a> {
     pub operands: &'a [Value],
 }
 
-/// `affine.for`.
+/// `affine.for`. MLIR also reads one whose step is zero, which has no view.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct AffineFor<'a> {
@@ -174,7 +174,7 @@ impl<'a> OpView<'a> for AffineFor<'a> {
         Some(Self {
             lower: bound(name!("lowerBoundMap"), 0)?,
             upper: bound(name!("upperBoundMap"), 1)?,
-            step: properties.get(name!("step"))?.as_integer()?,
+            step: properties.get(name!("step"))?.as_integer().filter(|&step| step > 0)?,
             body: LoopBody::new(body, op, group(2))?,
         })
     }

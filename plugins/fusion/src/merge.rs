@@ -19,6 +19,8 @@ const MAX_OVERHANG: u64 = 64;
 const SHORT_LOOP: u64 = 64;
 /// How many guards may be wrapped around one body.
 const MAX_GUARDS: usize = 8;
+/// How many carried values may be gathered in one loop.
+const MAX_CARRIED: usize = 256;
 
 /// The guards that merging has put into a nest's outermost loop.
 #[derive(Default)]
@@ -57,6 +59,10 @@ impl Merge {
             function.results(second.band[0].op).iter().any(|&result| function.type_of(result).is_buffer());
         if shifts.is_empty() || carries_buffer {
             return Err(Refusal::Shape);
+        }
+        let carried = |nest: &Footprint| function.results(nest.band[0].op).len();
+        if carried(first).min(carried(second)) > 0 && carried(first) + carried(second) > MAX_CARRIED {
+            return Err(Refusal::TOO_LARGE);
         }
         let delayed = shift(second, &shifts)?;
         let pairs =

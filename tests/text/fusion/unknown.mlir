@@ -28,3 +28,14 @@ ml_program.subgraph @graph(%a: memref<8xi32>, %x: i32) {
   }
   ml_program.output
 }
+
+// Stays: a loop that never advances has no iterations to line up.
+func.func @step_zero(%a: memref<8xi32>, %x: i32) {
+  affine.for %i = 0 to 8 step 0 {
+    affine.store %x, %a[%i] : memref<8xi32>
+  }
+  affine.for %i = 0 to 8 step 0 {
+    %v = affine.load %a[%i] : memref<8xi32>
+  }
+  return
+}
