@@ -10,7 +10,7 @@ mod merge;
 mod unused;
 
 use dynpass_sdk::analysis::Conducts;
-use dynpass_sdk::{Dictionary, Function, Op, Pass, Traits, Value, name, pass, plugin};
+use dynpass_sdk::{Dictionary, Function, Op, Pass, Value, name, pass, plugin};
 
 plugin!("cse");
 
@@ -20,8 +20,7 @@ struct Cse;
 
 impl Pass for Cse {
     fn run(&self, function: &mut Function) {
-        // LLVM IR has no code outside of functions.
-        if function.is_llvm() && !function.has(function.root(), Traits::FUNCTION) {
+        if !function.holds_code() {
             return;
         }
         let conducts = Conducts::of(function);

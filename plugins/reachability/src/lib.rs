@@ -11,7 +11,7 @@ mod symbols;
 mod writes;
 
 use dynpass_sdk::analysis::Inflows;
-use dynpass_sdk::{Choice, Function, Module, ModulePass, Traits, pass, plugin};
+use dynpass_sdk::{Choice, Function, Module, ModulePass, pass, plugin};
 
 plugin!("reachability");
 
@@ -47,10 +47,7 @@ impl ModulePass for Reachability {
     fn summarize(&self, _: &Module) {}
 
     fn run(&self, function: &mut Function, (): &()) {
-        // LLVM IR has no code outside of functions.
-        if self.remove == Remove::Symbols
-            || function.is_llvm() && !function.has(function.root(), Traits::FUNCTION)
-        {
+        if self.remove == Remove::Symbols || !function.holds_code() {
             return;
         }
         if self.scope == Scope::Global {

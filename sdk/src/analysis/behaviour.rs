@@ -16,6 +16,11 @@ pub struct Behaviour {
 }
 
 impl Function {
+    /// Whether it may hold operations that run. Only the top level of LLVM IR, which just declares, may not.
+    pub fn holds_code(&self) -> bool {
+        !self.is_llvm() || self.has(self.root(), Traits::FUNCTION)
+    }
+
     /// What the operation does. For a call, that is what its attributes and its callee's promise.
     pub fn behaviour(&self, op: Op) -> Behaviour {
         if self.has(op, Traits::CALL)
