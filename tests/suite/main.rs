@@ -19,6 +19,7 @@ mod released;
 mod reports;
 mod saved_forms;
 mod sdk;
+mod shapes;
 mod support;
 mod validate;
 mod vetting;

@@ -11,6 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::liveness::Liveness;
 use crate::paths::{Paths, Segment, Spot};
 
+/// The most frees, and the most allocations, that are named for one use.
+const MAX_BLAMED: usize = 16;
+
 /// A use that may come after a free.
 pub struct Finding {
     pub operand: Use,
@@ -22,8 +25,14 @@ pub struct Finding {
 /// For a value in a segment, the others that may hold the same buffer there.
 type Twins = FxHashMap<(Segment, Value), Vec<Value>>;
 
-/// The findings, in the order of the text.
-pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Vec<Finding> {
+pub struct Findings {
+    /// In the order of the text.
+    pub list: Vec<Finding>,
+    /// Whether every path was followed.
+    pub is_complete: bool,
+}
+
+pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Findings {
     let mut frees: Vec<(Op, Value)> = frees
         .iter()
         .map(|&(op, value)| (op, paths.base(value)))
@@ -31,35 +40,44 @@ pub fn find(paths: &Paths, frees: &[(Op, Value)]) -> Vec<Finding> {
         .collect();
     frees.sort_unstable_by_key(|&(op, base)| (paths.end(op).order, base));
     frees.dedup();
-    let reached = paths.reachable_segments();
-    frees.retain(|&(op, _)| reached[paths.end(op).segment as usize]);
+    let mut liveness = Liveness::new(paths);
+    frees.retain(|&(op, _)| liveness.is_reached(paths.end(op).segment));
     let copies = || paths.edges.iter().flat_map(|edge| edge.copies.iter().copied());
     let sources =
         Lists::new(paths.function.value_bound(), copies().map(|(source, sink)| (sink.as_u32(), source)));
-    let mut liveness = Liveness::new(paths);
-    let twins =
-        twins(paths, &mut liveness, &reached, &upstream(&sources, frees.iter().map(|&(_, base)| base)));
+    let twins = twins(paths, &mut liveness, &upstream(&sources, frees.iter().map(|&(_, base)| base)));
 
-    let mut culprits: BTreeMap<(u32, Use), Vec<(Op, Value)>> = BTreeMap::new();
-    for &(op, base) in &frees {
-        for (spot, operand) in uses_after(paths, &mut liveness, &twins, paths.end(op), base) {
-            culprits.entry((spot.order, operand)).or_default().push((op, base));
-        }
-    }
+    let mut search = Search::default();
+    frees.into_iter().for_each(|free| search.follow(paths, &mut liveness, &twins, free));
+    let is_complete = !liveness.is_spent();
     let finding = |((_, operand), culprits): ((u32, Use), Vec<(Op, Value)>)| {
         let used = paths.base(paths.function.operands(operand.op)[operand.index as usize]);
-        let freed = upstream(&sources, culprits.iter().map(|&(_, base)| base));
-        let mut origins: Vec<Value> = upstream(&sources, [used])
-            .into_iter()
-            .filter(|origin| freed.contains(origin) && sources.of(origin.as_u32()).is_empty())
-            .collect();
-        origins.sort_unstable();
+        let origins = origins(&sources, &mut liveness, used, &culprits);
         let mut frees: Vec<Op> =
             culprits.into_iter().map(|(op, base)| blamed(paths.function, op, base, operand.op)).collect();
         frees.dedup();
         Finding { operand, origins, frees }
     };
-    culprits.into_iter().map(finding).collect()
+    Findings { list: search.culprits.into_iter().map(finding).collect(), is_complete }
+}
+
+/// The values as which a buffer that is both used and freed may have come into being.
+fn origins(
+    sources: &Lists<Value>,
+    liveness: &mut Liveness,
+    used: Value,
+    frees: &[(Op, Value)],
+) -> Vec<Value> {
+    if liveness.is_spent() {
+        return Vec::new();
+    }
+    let (used, freed) = (upstream(sources, [used]), upstream(sources, frees.iter().map(|&(_, base)| base)));
+    liveness.spend(used.len() + freed.len());
+    let mut origins: Vec<Value> =
+        used.intersection(&freed).copied().filter(|origin| sources.of(origin.as_u32()).is_empty()).collect();
+    origins.sort_unstable();
+    origins.truncate(MAX_BLAMED);
+    origins
 }
 
 /// The operation to name for a free. As in MLIR, one that holds the consumer of a handle consumes it too, and
@@ -85,18 +103,22 @@ fn upstream(sources: &Lists<Value>, values: impl IntoIterator<Item = Value>) -> 
 }
 
 /// Finds the pairs of which the first may end up being freed.
-fn twins(paths: &Paths, liveness: &mut Liveness, reached: &[bool], may_be_freed: &FxHashSet<Value>) -> Twins {
+fn twins(paths: &Paths, liveness: &mut Liveness, may_be_freed: &FxHashSet<Value>) -> Twins {
     let (mut seen, mut twins) = (FxHashSet::default(), Twins::default());
     // A value is its own twin, which yields a pair wherever it is copied.
-    let seeds = paths
-        .edges
-        .iter()
-        .filter(|edge| reached[edge.from as usize])
-        .flat_map(|edge| edge.copies.iter().map(move |&(source, _)| (edge, source, source)));
+    let seeds = paths.edges.iter().filter(|edge| liveness.is_reached(edge.from)).flat_map(|edge| {
+        edge.copies.chunk_by(|a, b| a.0 == b.0).map(move |copies| (edge, copies[0].0, copies[0].0))
+    });
     let mut pending: Vec<_> = seeds.filter(|(_, source, _)| may_be_freed.contains(source)).collect();
     while let Some((edge, first, second)) = pending.pop() {
         let seconds = liveness.across(edge, second);
-        for first in liveness.across(edge, first).into_iter().filter(|first| may_be_freed.contains(first)) {
+        let mut firsts = liveness.across(edge, first);
+        firsts.retain(|first| may_be_freed.contains(first));
+        liveness.spend(firsts.len() * seconds.len());
+        if liveness.is_spent() {
+            break;
+        }
+        for first in firsts {
             for &second in
                 seconds.iter().filter(|&&second| second != first && seen.insert((edge.to, first, second)))
             {
@@ -114,30 +136,49 @@ fn twins(paths: &Paths, liveness: &mut Liveness, reached: &[bool], may_be_freed:
     twins
 }
 
-/// The uses that some path reaches, from a free of `base` at this spot, with the freed buffer.
-fn uses_after(
-    paths: &Paths,
-    liveness: &mut Liveness,
-    twins: &Twins,
-    free: Spot,
-    base: Value,
-) -> Vec<(Spot, Use)> {
-    let holders = std::iter::once(&base).chain(twins.get(&(free.segment, base)).into_iter().flatten());
-    let mut pending: Vec<(Spot, Value)> =
-        holders.map(|&holder| (Spot { order: free.order + 1, ..free }, holder)).collect();
-    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
-    while let Some((from, value)) = pending.pop() {
-        let uses = paths.uses(value);
-        found.extend(
-            uses[uses.partition_point(|&(spot, _)| spot < from)..]
-                .iter()
-                .take_while(|(spot, _)| spot.segment == from.segment),
-        );
-        for edge in paths.leaving.of(from.segment).iter().map(|&edge| &paths.edges[edge as usize]) {
-            let holders =
-                liveness.across(edge, value).into_iter().filter(|&holder| seen.insert((edge.to, holder)));
-            pending.extend(holders.map(|holder| (Spot { segment: edge.to, order: 0 }, holder)));
+/// The search for the uses that follow frees. It counts how often it has passed each place with a freed buffer:
+/// all that follows one that it has passed [`MAX_BLAMED`] times has its share of frees already.
+#[derive(Default)]
+struct Search {
+    entries: FxHashMap<(Segment, Value), usize>,
+    /// By place in the text: the frees that reach each use, with what they freed.
+    culprits: BTreeMap<(u32, Use), Vec<(Op, Value)>>,
+}
+
+impl Search {
+    /// Blames a free of `base` for the uses that some path reaches from it with the freed buffer.
+    fn follow(&mut self, paths: &Paths, liveness: &mut Liveness, twins: &Twins, (op, base): (Op, Value)) {
+        let free = paths.end(op);
+        let holders = std::iter::once(&base).chain(twins.get(&(free.segment, base)).into_iter().flatten());
+        let mut pending: Vec<(Spot, Value)> =
+            holders.map(|&holder| (Spot { order: free.order + 1, ..free }, holder)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((from, value)) = pending.pop() {
+            if !self.blame(paths.uses(value), from, (op, base)) {
+                continue;
+            }
+            for edge in paths.leaving.of(from.segment).iter().map(|&edge| &paths.edges[edge as usize]) {
+                for holder in
+                    liveness.across(edge, value).into_iter().filter(|&it| seen.insert((edge.to, it)))
+                {
+                    let passes = self.entries.entry((edge.to, holder)).or_default();
+                    *passes += 1;
+                    pending.extend(
+                        (*passes <= MAX_BLAMED).then_some((Spot { segment: edge.to, order: 0 }, holder)),
+                    );
+                }
+            }
         }
     }
-    found
+
+    /// Blames the free for the uses in the rest of a segment, and says whether to look beyond it.
+    fn blame(&mut self, uses: &[(Spot, Use)], from: Spot, free: (Op, Value)) -> bool {
+        let later = &uses[uses.partition_point(|&(spot, _)| spot < from)..];
+        later.iter().take_while(|(spot, _)| spot.segment == from.segment).all(|&(spot, operand)| {
+            let culprits = self.culprits.entry((spot.order, operand)).or_default();
+            let has_room = culprits.len() < MAX_BLAMED;
+            culprits.extend((has_room && culprits.last() != Some(&free)).then_some(free));
+            has_room
+        })
+    }
 }

@@ -33,9 +33,14 @@ impl ModulePass for Memfree {
 
     fn run(&self, function: &mut Function, summary: &Summary) {
         let frees = frees::find(function, summary);
-        let findings =
-            if frees.is_empty() { Vec::new() } else { dangling::find(&Paths::of(function), &frees) };
-        for finding in &findings {
+        if frees.is_empty() {
+            return function.count("uses after free", 0);
+        }
+        let findings = dangling::find(&Paths::of(function), &frees);
+        if !findings.is_complete {
+            function.warning(function.root(), "too many buffers are alive at once to check every use here");
+        }
+        for finding in &findings.list {
             let (user, message) =
                 (finding.operand.op, format!("operand #{} may be used after free", finding.operand.index));
             let report =
@@ -46,6 +51,6 @@ impl ModulePass for Memfree {
                 .fold(report, |report, &origin| report.note_at(origin, "allocated here"));
             finding.frees.iter().fold(report, |report, &free| report.note(free, "freed here"));
         }
-        function.count("uses after free", findings.len());
+        function.count("uses after free", findings.list.len());
     }
 }

@@ -102,12 +102,9 @@ impl<'a> Paths<'a> {
         paths
     }
 
-    /// For each segment, whether a path leads to it from the start of the function.
-    pub fn reachable_segments(&self) -> Vec<bool> {
-        let mut reached = vec![false; self.predecessors.count()];
-        let order = self.predecessors.reversed().reverse_postorder(self.start(self.function.root()).segment);
-        order.into_iter().for_each(|segment| reached[segment as usize] = true);
-        reached
+    /// The segments to which a path leads from the start of the function, in reverse postorder.
+    pub fn in_order(&self) -> Vec<Segment> {
+        self.predecessors.reversed().reverse_postorder(self.start(self.function.root()).segment)
     }
 
     fn start(&self, op: Op) -> Spot {
@@ -188,6 +185,13 @@ impl<'a> Paths<'a> {
             in_turn.chain([(Point::Parent, Point::Parent)]).collect()
         });
         let channels = function.channels(op);
+        let given: FxHashMap<(usize, Op), &[Value]> = (0..)
+            .zip(channels.iter())
+            .flat_map(|(index, channel)| channel.sources.iter().map(move |source| (index, source)))
+            .map(|(index, source)| {
+                ((index, source.op), &function.operands(source.op)[source.operands.clone()])
+            })
+            .collect();
         let is_empty = |point| matches!(point, Point::Region(region) if function.entry(region).is_none());
         for &(from, to) in edges.iter().filter(|&&(from, _)| !is_empty(from)) {
             let origins: Vec<(Segment, Option<Op>)> = match from {
@@ -200,10 +204,9 @@ impl<'a> Paths<'a> {
             };
             let entry = if let Point::Region(region) = to { function.entry(region) } else { None };
             for (segment, giver) in origins {
-                let copies = channels.iter().flat_map(|channel| {
-                    let source = channel.sources.iter().find(|source| Some(source.op) == giver);
-                    let given = source
-                        .map_or(&[][..], |source| &function.operands(source.op)[source.operands.clone()]);
+                let copies = channels.iter().enumerate().flat_map(|(index, channel)| {
+                    let given =
+                        giver.and_then(|giver| given.get(&(index, giver)).copied()).unwrap_or_default();
                     channel
                         .sinks
                         .iter()
