@@ -149,6 +149,11 @@ fn names_cannot_make_text_explode() {
     optimize("wide.ll", &doubling("%t0 = type i8", "%t$ = type [1 x {%t@@, %t@@}]", user))
         .exits(1)
         .says("limit");
+    let large = format!("%t0 = type i8\n{}", lines("%t$ = type [1 x {%t@@, %t@@}]", 12));
+    optimize("wide.ll", &(large.clone() + &lines("@g$ = external global %t12", 10))).exits(0);
+    optimize("wide.ll", &(large + &lines("@g$ = external global %t12", 10_000)))
+        .exits(1)
+        .says("expansion limit");
     // Structs and metadata are printed by name, so these stay small.
     optimize("wide.ll", &doubling("%t0 = type {i8}", "%t$ = type {%t@@, %t@@}", user))
         .exits(0)
@@ -181,6 +186,9 @@ fn a_huge_splat_shape_or_width_takes_no_memory() {
     optimize("huge.mlir", &lines(&with_attribute("dense<$> : tensor<4xi16777215>"), 1000))
         .exits(1)
         .says("limit");
+    let shared =
+        "#wide = dense<1> : tensor<4xi16777215>\n".to_owned() + &with_attribute("#wide").repeat(1000);
+    optimize("huge.mlir", &shared).exits(1).says("expansion limit");
     optimize("huge.mlir", &with_attribute("1 : i16777216")).exits(1).says("limited to 16777215 bits");
 
     let loops = format!(
@@ -234,12 +242,13 @@ fn input_ends_at_two_gibibytes() {
         ("dynpass exec huge", 1),
         ("dynpass run in.mlir --dialect huge", 2),
         ("dynpass run in.mlir -p ./huge", 2),
-        ("cat /dev/zero | dynpass run", 1),
     ] {
         capped(&sandbox, script).exits(code).says("over the input limit of 2 GiB");
     }
     resize(1 << 31);
-    capped(&sandbox, "dynpass run huge").exits(1).says("cannot read huge: out of memory");
+    for script in ["dynpass run huge", "cat /dev/zero | dynpass run"] {
+        capped(&sandbox, script).exits(1).says("memory ran out before the input limit of 2 GiB");
+    }
 }
 
 #[test]

@@ -40,18 +40,23 @@ impl Source {
 
     /// Reads a stream of about `size` bytes to its end, unless it is over the [`INPUT_LIMIT`].
     pub fn read(name: String, stream: impl Read, size: u64) -> io::Result<Self> {
-        let over_the_limit = || io::Error::other("it is over the input limit of 2 GiB");
-        if size > INPUT_LIMIT {
-            return Err(over_the_limit());
+        let mut bytes = Vec::new();
+        if size <= INPUT_LIMIT {
+            let room = bytes.try_reserve_exact(size as usize + 1).map_err(io::Error::from);
+            match room.and_then(|()| stream.take(INPUT_LIMIT + 1).read_to_end(&mut bytes)) {
+                Ok(length) if length as u64 <= INPUT_LIMIT => return Ok(Self::new(name, bytes)),
+                Ok(_) => {}
+                // Whether more memory would help is not known: a stream may have no end.
+                Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                    return Err(io::Error::new(
+                        error.kind(),
+                        "memory ran out before the input limit of 2 GiB",
+                    ));
+                }
+                Err(error) => return Err(error),
+            }
         }
-        let (mut bytes, mut stream) = (Vec::new(), stream.take(INPUT_LIMIT + 1));
-        bytes.try_reserve_exact(size as usize + 1)?;
-        let outcome = stream.read_to_end(&mut bytes).map(|_| Self::new(name, bytes));
-        if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::OutOfMemory) {
-            // More memory would not help a stream that is too long, so find out which it is.
-            io::copy(&mut io::BufReader::with_capacity(1 << 16, &mut stream), &mut io::sink())?;
-        }
-        if stream.limit() == 0 { Err(over_the_limit()) } else { outcome }
+        Err(io::Error::other("it is over the input limit of 2 GiB"))
     }
 
     fn line_starts(&self) -> &[u32] {

@@ -1,5 +1,6 @@
 //! Reads constraints and enums.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dynpass_ir::{Attr, AttrKind, Dictionary, FloatFormat, Type, TypeKind};
@@ -18,8 +19,8 @@ const SIZE_LIMIT: usize = 1000;
 /// The names that a file defines.
 #[derive(Default)]
 pub(super) struct Scope {
-    constraints: Vec<Arc<(String, TypeConstraint)>>,
-    enums: Vec<Arc<Enum>>,
+    constraints: BTreeMap<String, TypeConstraint>,
+    enums: BTreeMap<String, Arc<Enum>>,
 }
 
 impl Scope {
@@ -30,10 +31,11 @@ impl Scope {
             if size(&constraint) > SIZE_LIMIT {
                 return Err(entry.fault(format!("this constraint has more than {SIZE_LIMIT} parts")));
             }
-            scope.constraints.push(Arc::new((entry.key.to_owned(), constraint)));
+            let named = TypeConstraint::Named(Arc::new((entry.key.to_owned(), constraint)));
+            scope.constraints.insert(entry.key.to_owned(), named);
         }
         for entry in enums.map(Value::entries).transpose()?.into_iter().flatten() {
-            scope.enums.push(Arc::new(read_enum(entry)?));
+            scope.enums.insert(entry.key.to_owned(), Arc::new(read_enum(entry)?));
         }
         Ok(scope)
     }
@@ -63,8 +65,8 @@ impl Scope {
             });
         }
         let word = phrase.word("a type constraint")?;
-        if let Some(named) = self.constraints.iter().find(|named| named.0 == word) {
-            return Ok(TypeConstraint::Named(named.clone()));
+        if let Some(named) = self.constraints.get(word) {
+            return Ok(named.clone());
         }
         if let Some(class) = TypeClass::named(word) {
             use TypeClass::{Complex, Memref, Shaped, Tensor, Vector};
@@ -80,7 +82,7 @@ impl Scope {
             "rank" => Ok(TypeConstraint::Rank(phrase.parenthesized(|p| p.list(",", Phrase::number))?.into())),
             _ => scalar_type(word).map(TypeConstraint::Exactly).ok_or_else(|| {
                 let known = TypeClass::names().chain(["any", "like", "rank", "index"]);
-                let defined = self.constraints.iter().map(|named| named.0.as_str());
+                let defined = self.constraints.keys().map(String::as_str);
                 phrase.fault(unknown("type constraint", word, defined.chain(known)))
             }),
         }
@@ -93,7 +95,7 @@ impl Scope {
             return Ok(AttributeConstraint::Family(name.into()));
         }
         let word = phrase.word("an attribute constraint")?;
-        if let Some(found) = self.enums.iter().find(|candidate| candidate.name == word) {
+        if let Some(found) = self.enums.get(word) {
             return Ok(AttributeConstraint::Enum(found.clone()));
         }
         match (word, AttributeClass::named(word), scalar_type(word)) {
@@ -106,7 +108,7 @@ impl Scope {
             (_, _, Some(scalar)) if scalar.bit_width().is_some() => Ok(AttributeConstraint::Number(scalar)),
             _ => {
                 let known = AttributeClass::names().chain(["dense-array", "index"]);
-                let defined = self.enums.iter().map(|found| found.name.as_str());
+                let defined = self.enums.keys().map(String::as_str);
                 Err(phrase.fault(unknown("attribute constraint", word, defined.chain(known))))
             }
         }

@@ -39,8 +39,10 @@ impl Reader<'_> {
     /// Counts memory whose size follows from a number in the text, such as a width, against the file's limit.
     /// `what` takes that memory, and is a plural.
     #[cold]
-    pub fn charge(&self, position: u32, bytes: usize, what: &str) -> Result<()> {
+    pub fn charge(&mut self, position: u32, bytes: usize, what: &str) -> Result<()> {
         let (bytes, limit) = (bytes as u64, self.expansion_limit());
+        // Printing it takes as long at each use of an alias that holds it.
+        self.expansion = self.expansion.map(|expansion| expansion.saturating_add(bytes));
         if self.findings.implied_memory.fetch_add(bytes, Ordering::Relaxed) + bytes > limit {
             return fail_at(position, format_args!("{what} exceed the expansion limit of {limit} bytes"));
         }

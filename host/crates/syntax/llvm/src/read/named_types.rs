@@ -11,8 +11,30 @@ use super::parser::{Context, Parsed, Parser, check_depth, fail, too_deep};
 use super::types::Types;
 use crate::types;
 
-/// Another name for a type is printed in full, so a chain of them must not explode.
-const ALIAS_WEIGHT_LIMIT: u32 = 1 << 16;
+/// Another name for a type is printed in full. The uses of those with many parts may stand for this many
+/// parts in the definitions of types, and in each batch of the rest.
+const EXPANSION_LIMIT: u64 = 1 << 20;
+const MANY_PARTS: u32 = 256;
+
+/// The number of parts that the uses of names have stood for.
+#[derive(Default)]
+pub(super) struct Expansion(u64);
+
+impl Expansion {
+    /// Counts one use of the name of `ty`.
+    #[inline]
+    pub fn count(&mut self, ty: Type, position: usize) -> Parsed<Type> {
+        let parts = ty.node().weight();
+        if parts > MANY_PARTS && struct_name(ty).is_none() {
+            self.0 += u64::from(parts);
+        }
+        if self.0 > EXPANSION_LIMIT {
+            let limit = format_args!("the expansion limit of {EXPANSION_LIMIT} parts");
+            return fail(position, format_args!("named types that are no structs exceed {limit}"));
+        }
+        Ok(ty)
+    }
+}
 
 /// A use of a named type in the definition of another.
 pub(super) struct Mention {
@@ -37,11 +59,17 @@ struct Definition {
     is_being_resolved: bool,
 }
 
-struct Resolver(FxHashMap<Name, Definition>);
+#[derive(Default)]
+struct Resolver {
+    definitions: FxHashMap<Name, Definition>,
+    expansion: Expansion,
+}
 
 impl Resolver {
     fn named(&mut self, name: Name, depth: u32) -> Parsed<Type> {
-        let Some(definition) = self.0.get_mut(&name) else { return Ok(opaque_struct(name.bytes())) };
+        let Some(definition) = self.definitions.get_mut(&name) else {
+            return Ok(opaque_struct(name.bytes()));
+        };
         let (position, None, Some(body)) = (definition.position, definition.resolved, definition.body) else {
             return Ok(definition.resolved.unwrap_or_else(|| opaque_struct(name.bytes())));
         };
@@ -53,17 +81,9 @@ impl Resolver {
             TypeKind::Struct { name: None, fields, packed, opaque } => {
                 Type::new(TypeKind::Struct { name: Some(name), fields, packed, opaque })
             }
-            _ if body.node().weight() > ALIAS_WEIGHT_LIMIT => {
-                return fail(
-                    position,
-                    format_args!(
-                        "this type is no struct, and exceeds the expansion limit of {ALIAS_WEIGHT_LIMIT} parts"
-                    ),
-                );
-            }
             _ => body,
         };
-        self.0.entry(name).and_modify(|definition| definition.resolved = Some(ty));
+        self.definitions.entry(name).and_modify(|definition| definition.resolved = Some(ty));
         Ok(ty)
     }
 
@@ -75,7 +95,9 @@ impl Resolver {
             types.iter().map(|&ty| self.substitute(ty, position, depth + 1)).collect()
         };
         let ty = match ty.kind() {
-            TypeKind::Struct { name: Some(name), .. } => self.named(name, depth + 1)?,
+            TypeKind::Struct { name: Some(name), .. } => {
+                self.named(name, depth + 1).and_then(|ty| self.expansion.count(ty, position))?
+            }
             TypeKind::Struct { fields, packed, .. } => types::literal_struct(&all(fields)?, packed),
             TypeKind::Array { length, element } => {
                 Type::new(TypeKind::Array { length, element: all(&[element])?[0] })
@@ -97,7 +119,7 @@ pub(super) type NamedType = (Cow<'static, [u8]>, Type, usize);
 pub(super) fn define(source: &[u8], ranges: &[Range<usize>], context: &Context) -> Parsed<Vec<NamedType>> {
     let mut parser = Parser::new(context);
     parser.mentioned_types = Some(Vec::new());
-    let (mut resolver, mut names) = (Resolver(FxHashMap::default()), Vec::new());
+    let (mut resolver, mut names) = (Resolver::default(), Vec::new());
     for range in ranges {
         parser.entity(source, range, |parser| {
             let token = parser.bump();
@@ -108,7 +130,7 @@ pub(super) fn define(source: &[u8], ranges: &[Range<usize>], context: &Context) 
             names.push((name, token.start));
             let definition =
                 Definition { position: token.start, body, resolved: None, is_being_resolved: false };
-            match resolver.0.insert(name, definition) {
+            match resolver.definitions.insert(name, definition) {
                 Some(_) => fail(token.start, format_args!("redefinition of type '{}'", parser.shown(token))),
                 None => Ok(()),
             }
@@ -116,7 +138,7 @@ pub(super) fn define(source: &[u8], ranges: &[Range<usize>], context: &Context) 
     }
     for Mention { token, stays_text } in parser.mentioned_types.take().unwrap_or_default() {
         let name = Name::new(symbol_name(&source[token.start..token.end]));
-        if !resolver.0.contains_key(&name) && !context.is_truncated {
+        if !resolver.definitions.contains_key(&name) && !context.is_truncated {
             return parser.undefined_type(token);
         }
         if stays_text && struct_name(resolver.named(name, 0)?) != Some(name) {

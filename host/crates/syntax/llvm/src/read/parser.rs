@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token, lex, skip_trivia, unquote};
 use super::locals::Locals;
-use super::named_types::Mention;
+use super::named_types::{Expansion, Mention};
 use crate::keywords::among;
 use crate::layout::Layout;
 use crate::names::decimal;
@@ -54,6 +54,7 @@ pub(super) struct Parser<'a> {
     depth: u32,
     /// Set while types are being defined: each mention of a named type, which reads as an opaque struct.
     pub mentioned_types: Option<Vec<Mention>>,
+    pub expansion: Expansion,
     pub locals: Locals<'a>,
     pub findings: Findings,
     pub attachment_kinds: FxHashMap<&'a [u8], Name>,
@@ -126,6 +127,7 @@ impl<'a> Parser<'a> {
             context,
             depth: 0,
             mentioned_types: None,
+            expansion: Expansion::default(),
             locals: Locals::default(),
             findings: Findings::default(),
             attachment_kinds: FxHashMap::default(),

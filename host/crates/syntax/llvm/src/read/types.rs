@@ -133,7 +133,7 @@ impl Parser<'_> {
             return Ok(opaque_struct(&name));
         }
         match self.context.types.get(&*name) {
-            Some(&ty) => Ok(ty),
+            Some(&ty) => self.expansion.count(ty, token.start),
             None if self.context.is_truncated => Ok(opaque_struct(&name)),
             None => self.undefined_type(token),
         }

@@ -292,7 +292,11 @@ impl<'s, 'a> Draft<'s, 'a> {
     }
 
     #[inline]
-    fn infer(&mut self, parser: &Parser, &Inference { side, group, ref source }: &Inference) -> Result<()> {
+    fn infer(
+        &mut self,
+        parser: &mut Parser,
+        &Inference { side, group, ref source }: &Inference,
+    ) -> Result<()> {
         let count = if side == Side::Operands { self.operands.of(group).count() } else { 1 };
         let one = match *source {
             TypeSource::Fixed(ty) => Some(ty),
