@@ -4,12 +4,13 @@ use std::fmt;
 
 use dynpass_abi::{NODE_AFFINE_BINARY, NODE_AFFINE_CONSTANT, NODE_AFFINE_DIMENSION, NODE_AFFINE_SYMBOL};
 
-use crate::node::{Node, Parts};
+use crate::handles::interned;
+use crate::node::Parts;
 
-/// An interned expression over the dimensions and symbols of a map or a set.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct AffineExpr(u32);
+interned!(
+    /// An interned expression over the dimensions and symbols of a map or a set.
+    AffineExpr
+);
 
 /// An operator. Subtraction is the addition of a product with -1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,12 +85,6 @@ impl AffineExpr {
                 Self(children[1]),
             ),
         }
-    }
-
-    /// Its interned node.
-    #[doc(hidden)]
-    pub fn node(self) -> Node {
-        Node::of(self.0)
     }
 
     /// `d0`, `d1` and so on.

@@ -5,13 +5,14 @@ use std::fmt;
 use dynpass_abi::*;
 use smallvec::SmallVec;
 
-use crate::node::{Node, Parts, Word, cast};
+use crate::handles::interned;
+use crate::node::{Parts, Word, cast};
 use crate::{AffineMap, Dictionary, FloatFormat, IntegerSet, Name, Type, TypeKind, number};
 
-/// An interned attribute: equal attributes have equal handles.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Attr(u32);
+interned!(
+    /// An interned attribute: equal attributes have equal handles.
+    Attr
+);
 
 /// What an attribute is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -220,20 +221,6 @@ impl Attr {
         }
     }
 
-    /// The attribute with this id in the ABI.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn from_id(id: u32) -> Self {
-        Self(id)
-    }
-
-    /// Its id in the ABI, which varies from run to run.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn id(self) -> u32 {
-        self.0
-    }
-
     /// The attribute with this id, unless that is `NONE`.
     #[inline]
     #[doc(hidden)]
@@ -246,13 +233,6 @@ impl Attr {
     #[doc(hidden)]
     pub fn to_raw(attr: Option<Self>) -> u32 {
         attr.map_or(NONE, Self::id)
-    }
-
-    /// Its interned node.
-    #[inline]
-    #[doc(hidden)]
-    pub fn node(self) -> Node {
-        Node::of(self.0)
     }
 
     /// `unit`.

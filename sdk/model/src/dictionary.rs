@@ -6,12 +6,13 @@ use dynpass_abi::{EMPTY_DICTIONARY, NODE_DICTIONARY, NODE_STRING};
 use smallvec::SmallVec;
 
 use crate::Attr;
-use crate::node::{Node, Parts};
+use crate::handles::interned;
+use crate::node::Parts;
 
-/// An interned string: the name of a symbol or of an attribute. It need not be UTF-8.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Name(u32);
+interned!(
+    /// An interned string: the name of a symbol or of an attribute. It need not be UTF-8.
+    Name
+);
 
 /// A [`Name`] that is interned once, however often the expression runs.
 #[macro_export]
@@ -28,24 +29,10 @@ impl Name {
         Self(Parts::leaf(NODE_STRING).bytes(text.as_ref()).intern())
     }
 
-    /// The name with this id in the ABI.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn from_id(id: u32) -> Self {
-        Self(id)
-    }
-
-    /// Its id in the ABI, which varies from run to run.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn id(self) -> u32 {
-        self.0
-    }
-
     /// Its bytes.
     #[inline]
     pub fn bytes(self) -> &'static [u8] {
-        Node::of(self.0).parts().bytes
+        self.node().parts().bytes
     }
 
     /// Its text, with a replacement character for each byte that is not UTF-8.
@@ -110,10 +97,10 @@ impl Key for &str {
     }
 }
 
-/// An interned set of named attributes, sorted by name.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Dictionary(u32);
+interned!(
+    /// An interned set of named attributes, sorted by name.
+    Dictionary
+);
 
 impl Dictionary {
     /// The dictionary without entries.
@@ -132,20 +119,6 @@ impl Dictionary {
         Self(Parts::leaf(NODE_DICTIONARY).children(entries.as_flattened()).intern())
     }
 
-    /// The dictionary with this id in the ABI.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn from_id(id: u32) -> Self {
-        Self(id)
-    }
-
-    /// Its id in the ABI, which varies from run to run.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn id(self) -> u32 {
-        self.0
-    }
-
     /// Whether it has no entries.
     #[inline]
     pub fn is_empty(self) -> bool {
@@ -155,7 +128,7 @@ impl Dictionary {
     /// The entries, sorted by name.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = (Name, Attr)> + Clone + use<> {
-        let children = if self.is_empty() { &[] } else { Node::of(self.0).parts().children };
+        let children = if self.is_empty() { &[] } else { self.node().parts().children };
         children.as_chunks::<2>().0.iter().map(|&[name, value]| (Name(name), Attr::from_id(value)))
     }
 

@@ -1,4 +1,4 @@
-//! Handles into a body's tables. Each is only meaningful in the body that it came from.
+//! Handles: those into a body's tables, which only have a meaning in that body, and those of interned nodes.
 #![allow(unsafe_code)]
 
 use std::fmt;
@@ -110,14 +110,42 @@ handle!(
     Value, "value"
 );
 
-// SAFETY: all four are transparent over `u32`, and ids are checked when they are looked up.
-unsafe impl Word for crate::Type {}
-// SAFETY: as above.
-unsafe impl Word for crate::Attr {}
-// SAFETY: as above.
-unsafe impl Word for crate::Name {}
-// SAFETY: as above.
-unsafe impl Word for crate::AffineExpr {}
+/// Defines the handle of one sort of interned node.
+macro_rules! interned {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        pub struct $name(u32);
+
+        #[doc(hidden)]
+        impl $name {
+            /// The one with this id in the ABI.
+            #[inline]
+            pub const fn from_id(id: u32) -> Self {
+                Self(id)
+            }
+
+            /// Its id in the ABI, which varies from run to run.
+            #[inline]
+            pub const fn id(self) -> u32 {
+                self.0
+            }
+
+            /// Its interned node.
+            #[inline]
+            pub fn node(self) -> $crate::node::Node {
+                $crate::node::Node::of(self.0)
+            }
+        }
+
+        #[allow(unsafe_code)]
+        // SAFETY: it is transparent over `u32`, and ids are checked when they are looked up.
+        unsafe impl $crate::node::Word for $name {}
+    };
+}
+
+pub(crate) use interned;
 
 /// One use of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -5,13 +5,14 @@ use std::fmt;
 use dynpass_abi::*;
 use smallvec::SmallVec;
 
-use crate::node::{Node, Parts, cast};
+use crate::handles::interned;
+use crate::node::{Parts, cast};
 use crate::{Attr, FloatFormat, Name};
 
-/// An interned type: equal types have equal handles.
-#[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type(u32);
+interned!(
+    /// An interned type: equal types have equal handles.
+    Type
+);
 
 /// Whether an integer type says how its top bit is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -160,27 +161,6 @@ impl Type {
             }
             _ => TypeKind::Newer,
         }
-    }
-
-    /// The type with this id in the ABI.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn from_id(id: u32) -> Self {
-        Self(id)
-    }
-
-    /// Its id in the ABI, which varies from run to run.
-    #[inline]
-    #[doc(hidden)]
-    pub const fn id(self) -> u32 {
-        self.0
-    }
-
-    /// Its interned node.
-    #[inline]
-    #[doc(hidden)]
-    pub fn node(self) -> Node {
-        Node::of(self.0)
     }
 
     /// The signless integer type of this width.
