@@ -55,6 +55,25 @@ fn a_pass_can_split_blocks_and_copy_regions() {
 }
 
 #[test]
+fn a_pass_can_move_regions_and_ask_about_aliasing() {
+    let input = "func.func @f(%a: memref<i1>, %b: memref<i1>, %c: i1) {
+          %new = memref.alloc() : memref<i1>
+          scf.if %c {
+            memref.store %c, %a[] : memref<i1>
+          } else {
+            memref.store %c, %b[] : memref<i1>
+          }
+          return
+        }
+        func.func private @g(memref<i1>, memref<i1>, i1)";
+    Sandbox::new()
+        .run_with_input(&format!("run --passes transplant --plugin {}", rust_plugin()), input)
+        .exits(0)
+        .says("may alias: [true, false]")
+        .prints("scf.if %arg2 {\n      memref.store %arg2, %arg1[] : memref<i1>\n    }\n    return");
+}
+
+#[test]
 fn patterns_apply_until_none_matches() {
     let input = "func.func @f(%x: i32) -> i32 {
           %four = arith.constant 4 : i32

@@ -247,3 +247,19 @@ impl<T: Into<AffineExpr>> Sub<T> for AffineExpr {
         self + -right.into()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn composing_maps_puts_the_outer_symbols_first() {
+        let (dimension, symbol) = (AffineExpr::dimension(0), AffineExpr::symbol(0));
+        let [scaled, shifted] =
+            [AffineOp::Mul, AffineOp::Add].map(|op| [AffineExpr::binary(op, dimension, symbol)]);
+        let map = |results| AffineMap { dimensions: 1, symbols: 1, results };
+        let composed = map(&scaled).compose(map(&shifted)).as_affine_map().unwrap();
+        assert_eq!((composed.dimensions, composed.symbols), (1, 2));
+        assert_eq!(composed.results[0].evaluate(&[2], &[10, 3]), Some((2 + 3) * 10));
+    }
+}

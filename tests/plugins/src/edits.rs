@@ -1,5 +1,6 @@
 //! Passes that between them use every kind of edit.
 
+use dynpass_sdk::analysis::Aliases;
 use dynpass_sdk::{Attr, Function, Module, ModulePass, Op, Pass, Place, Type, pass};
 
 /// Puts each call's callee, if that has one block, in its place; copies each function; and adds one.
@@ -76,5 +77,37 @@ impl Pass for Split {
                 function.clone_region(then, &[], otherwise);
             }
         }
+    }
+}
+
+/// Gives the last function the body of the first, in which each `scf.if` then keeps only its `else`. Says whether
+/// the first parameter may alias the second, and a new buffer.
+#[pass]
+struct Transplant;
+
+impl ModulePass for Transplant {
+    type Summary = ();
+
+    fn summarize(&self, _: &Module) {}
+
+    fn finish(&self, module: &mut Module, (): &()) {
+        let (first, last) = (module.functions().next().unwrap(), module.functions().last().unwrap());
+        let donor = module.edit_function(first, |function| {
+            let (aliases, parameters) = (Aliases::of(function), function.parameters());
+            let fresh =
+                function.walk().find(|&op| function.is(op, "memref.alloc")).map(|op| function.result(op));
+            let answers =
+                [parameters[1], fresh.unwrap()].map(|other| aliases.may_alias(parameters[0], other));
+            function.warning(function.root(), format_args!("may alias: {answers:?}"));
+            function.regions(function.root())[0]
+        });
+        module.edit_function(last, |function| {
+            function.clone_region_from(first, donor.unwrap(), &[], function.regions(function.root())[0]);
+            for op in function.walk().filter(|&op| function.is(op, "scf.if")).collect::<Vec<_>>() {
+                let [then, otherwise] = *function.regions(op) else { continue };
+                function.clear_region(then);
+                function.move_region(otherwise, then);
+            }
+        });
     }
 }
