@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::handles::interned;
 use crate::node::{Parts, Word, cast};
-use crate::{AffineMap, Dictionary, FloatFormat, IntegerSet, Name, Type, TypeKind, number};
+use crate::{AffineMap, Dictionary, FloatFormat, IntegerSet, Name, Type, number};
 
 interned!(
     /// An interned attribute: equal attributes have equal handles.
@@ -278,9 +278,11 @@ impl Attr {
 
     /// `array<iN: ...>`, for a width of up to 64 bits.
     pub fn integer_array(width: u32, values: impl IntoIterator<Item = i64>) -> Self {
-        let size = width.div_ceil(8) as usize;
-        let bytes: SmallVec<[u8; 64]> =
-            values.into_iter().flat_map(|value| value.to_le_bytes().into_iter().take(size)).collect();
+        let size = width.div_ceil(8).min(8) as usize;
+        let mut bytes = SmallVec::<[u8; 64]>::new();
+        for value in values {
+            bytes.extend_from_slice(&value.to_le_bytes()[..size]);
+        }
         Self::new(AttrKind::DenseArray { element: Type::integer(width), bytes: &bytes })
     }
 
@@ -348,11 +350,21 @@ impl Attr {
 
     /// The elements of an `array<iN: ...>` of up to 64 bits, sign-extended.
     pub fn as_integer_array(self) -> Option<impl ExactSizeIterator<Item = i64> + Clone + use<>> {
-        let AttrKind::DenseArray { element, bytes } = self.kind() else { return None };
-        let TypeKind::Integer { width: width @ 1..=64, .. } = element.kind() else { return None };
-        Some(bytes.chunks_exact(width.div_ceil(8) as usize).map(|chunk| {
-            let spare = 64 - 8 * chunk.len();
-            chunk.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)) << spare >> spare
+        let Parts { kind: NODE_DENSE_ARRAY, children: &[element], bytes, .. } = self.node().parts() else {
+            return None;
+        };
+        let Parts { kind: NODE_INTEGER_TYPE, integers: &[width @ 1..=64, _], .. } =
+            Type::from_id(element).node().parts()
+        else {
+            return None;
+        };
+        Some(bytes.chunks_exact((width as usize).div_ceil(8)).map(|chunk| match *chunk {
+            // Segment sizes, which most questions about an operation's operands read.
+            [a, b, c, d] => i32::from_le_bytes([a, b, c, d]).into(),
+            _ => {
+                let spare = 64 - 8 * chunk.len();
+                chunk.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)) << spare >> spare
+            }
         }))
     }
 

@@ -90,7 +90,8 @@ impl Body {
     fn stored_name(&self, offset: u32) -> Option<&[u8]> {
         // SAFETY: the table holds bytes, and cannot change while `self` is borrowed.
         let names: &[u8] = unsafe { self.0.names.packed() };
-        std::ffi::CStr::from_bytes_until_nul(names.get(offset as usize..)?).ok().map(std::ffi::CStr::to_bytes)
+        // Names are too short for `memchr` to pay.
+        names.get(offset as usize..)?.split(|&byte| byte == 0).next()
     }
 
     /// The function or module operation that holds all the others.

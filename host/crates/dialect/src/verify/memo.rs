@@ -19,12 +19,13 @@ pub(super) struct Signature {
     /// The address of the description, which is never freed.
     kind: usize,
     properties: u32,
-    counts: [u16; 2],
+    /// Of operands, results and successors.
+    counts: [u8; 3],
     types: [u32; MOST_VALUES],
 }
 
 impl Signature {
-    const NONE: Self = Self { kind: 0, properties: 0, counts: [0; 2], types: [0; MOST_VALUES] };
+    const NONE: Self = Self { kind: 0, properties: 0, counts: [0; 3], types: [0; MOST_VALUES] };
 
     /// The signature of `op`, if nothing else bears on its verdict.
     #[inline]
@@ -32,7 +33,7 @@ impl Signature {
         let (operands, results, record) = (body.operands(op), body.results(op), body.op_record(op));
         let is_simple = operands.len() + results.len() <= MOST_VALUES
             && record.region_count == 0
-            && record.successor_count == 0
+            && record.successor_count <= u8::MAX.into()
             && operation.parents.is_empty()
             && operation.rules.iter().all(|rule| rule.is_local);
         if !is_simple {
@@ -42,7 +43,7 @@ impl Signature {
         for (slot, &value) in types.iter_mut().zip(operands.iter().chain(results)) {
             *slot = body.type_of(value).id();
         }
-        let counts = [operands.len() as u16, results.len() as u16];
+        let counts = [operands.len() as u8, results.len() as u8, record.successor_count as u8];
         Some(Self { kind: record.description.addr(), properties: record.properties, counts, types })
     }
 

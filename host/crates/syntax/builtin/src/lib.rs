@@ -7,14 +7,12 @@ mod characters;
 mod error;
 mod float;
 mod read;
-mod spelling;
 mod write;
 
 use dynpass_model::{Attr, Type};
 
 pub use error::{Result, SyntaxError};
 pub use read::{AffineLeaf, Entries, Lists, Reader, decode_hex};
-pub use spelling::Spelling;
 pub use write::{Aliases, Mark, Mention, Naming, Role, Writer};
 
 fn parse_whole<'a, T>(text: &'a str, parse: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> Result<T> {

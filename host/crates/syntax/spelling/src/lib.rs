@@ -1,6 +1,10 @@
 //! Pieces of the input as keys.
 
+mod table;
+
 use std::hash::{Hash, Hasher};
+
+pub use table::NameTable;
 
 /// A piece of text as the key of a table. Most are so short that calling `memcmp` would cost more than the
 /// rest of the look-up.

@@ -1,8 +1,10 @@
 //! Remembering what a piece of text stands for.
 
+use dynpass_spelling::Spelling;
+
 use super::Reader;
+use crate::Result;
 use crate::characters::{continues_word, starts_word};
-use crate::{Result, Spelling};
 
 const LONGEST: usize = 128;
 

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use dynpass_model::node::Node;
 use dynpass_model::{NESTING_LIMIT, Name};
+use dynpass_spelling::Spelling;
 use rustc_hash::FxHashMap;
 
 pub use self::affine::AffineLeaf;
@@ -28,7 +29,7 @@ pub use self::attributes::Entries;
 use self::findings::Findings;
 pub use self::lists::Lists;
 pub use self::strings::decode_hex;
-use crate::{Result, Spelling, SyntaxError};
+use crate::{Result, SyntaxError};
 
 /// The levels below the innermost nesting that a leaf takes, such as the type of a number.
 const LEAF_DEPTH: u32 = 4;

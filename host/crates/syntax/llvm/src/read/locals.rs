@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use dynpass_ir::{Block, BodyBuf, Definition, Type, Value};
+use dynpass_ir::{Block, BodyBuf, Definition, Name, Type, Value};
+use dynpass_spelling::NameTable;
 use rustc_hash::FxHashMap;
 
 use super::constants::mismatch;
@@ -17,16 +18,37 @@ enum Local {
     Block(Block),
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Key<'a> {
     Number(u64),
-    Name(Cow<'a, [u8]>),
+    Name(&'a [u8]),
+}
+
+/// How many consecutive numbers share an entry, for the reason that [`NameTable`] gives.
+const RUN: usize = 8;
+
+#[derive(Default)]
+struct Known<'a> {
+    named: NameTable<'a, Local>,
+    numbered: FxHashMap<u64, [Option<Local>; RUN]>,
+}
+
+impl<'a> Known<'a> {
+    #[inline]
+    fn get_or_insert_with(&mut self, key: Key<'a>, create: impl FnOnce() -> Local) -> Local {
+        *match key {
+            Key::Name(name) => self.named.get_or_insert_with(name, create),
+            Key::Number(number) => self.numbered.entry(number / RUN as u64).or_default()
+                [number as usize % RUN]
+                .get_or_insert_with(create),
+        }
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     pub body: BodyBuf,
-    known: FxHashMap<Key<'a>, Local>,
+    known: Known<'a>,
     /// The uses that came before a definition.
     early_uses: Vec<(Local, Token)>,
     next_number: u64,
@@ -37,7 +59,12 @@ impl<'a> Parser<'a> {
     fn key(&self, token: Token) -> Key<'a> {
         let text = self.text_of(token);
         let text = if token.kind == Kind::Label { &text[..text.len() - 1] } else { &text[1..] };
-        decimal(text).map_or_else(|| Key::Name(unquote(text)), Key::Number)
+        let name = || match unquote(text) {
+            Cow::Borrowed(name) => name,
+            // Escapes are rare, and an interned name outlives the text.
+            Cow::Owned(name) => Name::new(name).bytes(),
+        };
+        decimal(text).map_or_else(|| Key::Name(name()), Key::Number)
     }
 
     /// What the next token names, which `create` makes if it is new.
@@ -46,7 +73,7 @@ impl<'a> Parser<'a> {
         let token = self.bump();
         let key = self.key(token);
         let Locals { body, known, early_uses, .. } = &mut self.locals;
-        let local = *known.entry(key).or_insert_with(|| {
+        let local = known.get_or_insert_with(key, || {
             let local = create(body);
             early_uses.push((local, token));
             local
@@ -65,18 +92,19 @@ impl<'a> Parser<'a> {
         let key =
             name.map(|name| self.key(name)).filter(|key| !matches!(key, Key::Name(name) if name.is_empty()));
         let (key, position) = (key.unwrap_or(Key::Number(next)), name.unwrap_or(self.token).start);
+        let is_quoted = name.is_some_and(|name| self.text_of(name).iter().take(2).any(|&byte| byte == b'"'));
         match key {
             Key::Number(number) if number < next => {
                 return fail(position, format_args!("expected to be numbered {next} or greater"));
             }
             Key::Number(number) => self.locals.next_number = number.saturating_add(1),
-            Key::Name(Cow::Owned(ref name)) if name.contains(&0) => {
+            Key::Name(text) if is_quoted && text.contains(&0) => {
                 return fail(position, "a name cannot hold a zero byte");
             }
             Key::Name(_) => {}
         }
         let Locals { body, known, .. } = &mut self.locals;
-        Ok((*known.entry(key.clone()).or_insert_with(|| create(body)), key))
+        Ok((known.get_or_insert_with(key, || create(body)), key))
     }
 
     fn is_defined(&self, local: Local) -> bool {
@@ -106,7 +134,7 @@ impl<'a> Parser<'a> {
             return mismatch(position, ty, body.type_of(value));
         }
         if let Key::Name(name) = key {
-            body.set_value_name(value, &name);
+            body.set_value_name(value, name);
         }
         Ok(value)
     }
@@ -120,7 +148,7 @@ impl<'a> Parser<'a> {
             return self.clash(local, position);
         };
         match key {
-            Key::Name(name) => self.locals.body.set_block_name(block, &name),
+            Key::Name(name) => self.locals.body.set_block_name(block, name),
             Key::Number(number) if self.context.has_block_addresses => {
                 self.locals
                     .body
@@ -174,7 +202,8 @@ impl<'a> Parser<'a> {
         {
             return fail(token.start, format_args!("use of undefined value '{}'", self.shown(token)));
         }
-        self.locals.known.clear();
+        self.locals.known.named.clear();
+        self.locals.known.numbered.clear();
         self.locals.early_uses.clear();
         self.locals.next_number = 0;
         Ok(())

@@ -1,12 +1,22 @@
 //! Calls against their signatures.
 
-use dynpass_ir::{Body, Op, Traits, Type, name};
+use dynpass_ir::{Attr, Body, Dictionary, Op, Traits, Type, name};
+use smallvec::SmallVec;
 
 use super::typing::same_type;
 use super::{Checker, Verdict, require};
 use crate::opcode::Opcode;
 use crate::properties::{list_of, numbers_of, text_of};
 use crate::types::{self, COMMON};
+
+/// All that bears on whether a call fits its callee.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct CallShape {
+    properties: Dictionary,
+    callee: Option<Attr>,
+    operands: SmallVec<[Type; 4]>,
+    result: Option<Type>,
+}
 
 fn against_signature(body: &Body, op: Op, signature: Type) -> Verdict {
     let (inputs, results) = signature.signature().ok_or("needs a function's type")?;
@@ -46,6 +56,27 @@ fn is_returned(body: &Body, call: Op) -> bool {
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, body: &Body, op: Op, opcode: Opcode) -> Verdict {
+        let (operands, properties) = (body.operands(op), body.properties(op));
+        let shape = CallShape {
+            properties,
+            callee: operands.first().and_then(|&callee| body.constant(callee)),
+            operands: operands.iter().map(|&operand| body.type_of(operand)).collect(),
+            result: body.results(op).first().map(|&result| body.type_of(result)),
+        };
+        if !self.calls.contains(&shape) {
+            self.call_shape(body, op)?;
+            self.calls.insert(shape);
+        }
+        require!(
+            opcode != Opcode::Call
+                || text_of(properties, name!("tail")) != b"musttail"
+                || is_returned(body, op),
+            "is 'musttail', so its result must be returned at once"
+        );
+        Ok(())
+    }
+
+    fn call_shape(&self, body: &Body, op: Op) -> Verdict {
         let properties = body.properties(op);
         let &callee = body.operands(op).first().ok_or("needs a callee")?;
         require!(types::is_pointer(body.type_of(callee)), "needs a pointer as its callee");
@@ -59,12 +90,6 @@ impl Checker<'_> {
             && sizes.try_fold(1 + count, |sum, size| sum.checked_add(size.try_into().ok()?))
                 == Some(body.operands(op).len());
         require!(are_bundles_whole, "has bundles whose tags, sizes and operands do not agree");
-        require!(
-            opcode != Opcode::Call
-                || text_of(properties, name!("tail")) != b"musttail"
-                || is_returned(body, op),
-            "is 'musttail', so its result must be returned at once"
-        );
         if let Some(signature) = body.function_type(op) {
             against_signature(body, op, signature)?;
         }

@@ -70,6 +70,7 @@ struct Checker<'a> {
     constants: FxHashSet<(Type, Attr)>,
     properties: FxHashSet<(Opcode, Dictionary)>,
     attributes: FxHashSet<Dictionary>,
+    calls: FxHashSet<calls::CallShape>,
     tuples: FxHashSet<Attr>,
     addressed_blocks: FxHashMap<Name, FxHashSet<Attr>>,
 }
@@ -82,6 +83,7 @@ impl<'a> Checker<'a> {
             constants: FxHashSet::default(),
             properties: FxHashSet::default(),
             attributes: FxHashSet::default(),
+            calls: FxHashSet::default(),
             tuples: FxHashSet::default(),
             addressed_blocks: FxHashMap::default(),
         }

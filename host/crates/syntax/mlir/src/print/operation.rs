@@ -1,7 +1,8 @@
 //! One operation: its results, its name, and the generic form.
 
-use dynpass_builtin::{Role, Spelling, Writer};
+use dynpass_builtin::{Role, Writer};
 use dynpass_ir::{BodyBuf, Dictionary, NewOp, Op, Traits};
+use dynpass_spelling::Spelling;
 
 use super::printer::Gap;
 use super::{Printer, RegionStyle};

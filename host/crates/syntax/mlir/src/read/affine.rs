@@ -1,7 +1,8 @@
 //! Affine expressions whose dimensions and symbols are values.
 
-use dynpass_builtin::{Reader, Result, Spelling};
+use dynpass_builtin::{Reader, Result};
 use dynpass_ir::{AffineExpr, AffineMap, Attr};
+use dynpass_spelling::Spelling;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

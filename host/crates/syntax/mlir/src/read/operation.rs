@@ -1,7 +1,8 @@
 //! One operation: its results, its name, and the generic form.
 
-use dynpass_builtin::{Entries, Lists, Result, Spelling, SyntaxError, attribute_text};
+use dynpass_builtin::{Entries, Lists, Result, SyntaxError, attribute_text};
 use dynpass_ir::{Block, Dictionary, NewOp, Op, OpDefinition, Origin, Region, Traits, Type, Value};
+use dynpass_spelling::Spelling;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

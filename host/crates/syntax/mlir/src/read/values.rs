@@ -1,17 +1,14 @@
 //! The names of values: their uses, their definitions and their scopes.
 
-use std::collections::hash_map::Entry;
 use std::fmt;
 
-use dynpass_builtin::{Lists, Reader, Result, Spelling, SyntaxError, type_text};
+use dynpass_builtin::{Lists, Reader, Result, SyntaxError, type_text};
 use dynpass_ir::{Type, Value};
+use dynpass_spelling::{NameTable, Spelling};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Parser;
-
-/// A table that has grown beyond this is dropped rather than cleared, which takes as long as it is large.
-const LARGEST_REUSED: usize = 1 << 12;
 
 /// A use of a value, before its type is known.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +47,7 @@ impl fmt::Display for Operand<'_> {
 }
 
 /// The values that one name stands for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Pack {
     /// Where in `Scopes::values` they start.
     first: u32,
@@ -62,7 +59,7 @@ struct Pack {
 /// The names of one body. Closing a scope removes nothing: it only makes its names stale.
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
-    packs: FxHashMap<Spelling<'a>, Pack>,
+    packs: NameTable<'a, Pack>,
     values: Vec<Value>,
     /// Values that were used before their definition, and where.
     forward: FxHashMap<(Spelling<'a>, u32), (Value, u32)>,
@@ -73,12 +70,9 @@ pub(super) struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub fn clear(&mut self) {
-        if self.packs.capacity().max(self.forward.capacity()) > LARGEST_REUSED {
-            *self = Self::default();
-        }
         self.packs.clear();
         self.values.clear();
-        self.forward.clear();
+        self.forward = FxHashMap::default();
         self.closed.clear();
     }
 
@@ -95,7 +89,7 @@ impl<'a> Scopes<'a> {
 
     #[inline]
     fn find(&self, key: Spelling<'a>) -> Option<&Pack> {
-        self.packs.get(&key).filter(|pack| is_open(&self.closed, pack))
+        self.packs.get(key.0).filter(|pack| is_open(&self.closed, pack))
     }
 
     /// Where this name is defined, if it is in scope.
@@ -161,16 +155,13 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         let (key, scopes, body) = (Spelling(name.name), &mut self.draft.scopes, &mut self.draft.body);
         let (first, count) = (scopes.values.len() as u32, types.len() as u32);
-        match scopes.packs.entry(key) {
-            Entry::Occupied(earlier) if is_open(&scopes.closed, earlier.get()) => {
-                let error =
-                    SyntaxError::new(name.position, format_args!("redefinition of SSA value '{name}'"));
-                return Err(error.with_note(earlier.get().position, "previously defined here"));
-            }
-            entry => {
-                entry.insert_entry(Pack { first, count, scope: scopes.current, position: name.position })
-            }
-        };
+        let pack = Pack { first, count, scope: scopes.current, position: name.position };
+        let earlier = scopes.packs.get_or_insert_with(name.name, || pack);
+        if *earlier != pack && is_open(&scopes.closed, earlier) {
+            let error = SyntaxError::new(name.position, format_args!("redefinition of SSA value '{name}'"));
+            return Err(error.with_note(earlier.position, "previously defined here"));
+        }
+        *earlier = pack;
         for (&ty, number) in types.iter().zip(0..) {
             let awaited =
                 if scopes.forward.is_empty() { None } else { scopes.forward.remove(&(key, number)) };
