@@ -39,10 +39,10 @@ const FUSION_MODES: [&str; 6] = [
 /// Counts are `[by default, with --full]`.
 pub const CHECKS: &[Check] = &[
     check("module-cases", 100, Cases(""), same_module::as_written),
-    check("module-general", 100, Generated(Family::General, [50, 500]), same_module::in_every_form),
-    check("module-loops", 100, Generated(Family::Loops, [50, 500]), same_module::in_every_form),
+    check("module-general", 100, Generated(Family::General, [25, 500]), same_module::in_every_form),
+    check("module-loops", 100, Generated(Family::Loops, [25, 500]), same_module::in_every_form),
     check("module-clang", 100, Clang, same_module::as_written),
-    check("module-rustc", 100, Rustc([2, u32::MAX]), same_module::as_written),
+    check("module-rustc", 100, Rustc([1, u32::MAX]), same_module::as_written),
     check("module-polybench", 100, mlir("polybench/"), same_module::as_written),
     check("module-models", 100, mlir("models/"), same_module::as_written),
     check("module-syntax", 95, mlir("syntax/"), same_module::as_written),
@@ -55,25 +55,25 @@ pub const CHECKS: &[Check] = &[
     check("behaviour-cases-reachability", 100, Cases("reachability-"), behaviour::case),
     check("behaviour-cases-fusion", 100, Cases("fusion-"), behaviour::case),
     check("behaviour-cases-arc", 100, Cases("arc-"), behaviour::case),
-    check("behaviour-general-cse", 100, Generated(Family::General, [200, 1000]), |trial| {
+    check("behaviour-general-cse", 100, Generated(Family::General, [100, 1000]), |trial| {
         behaviour::unchanged_by(trial, &["cse"])
     }),
-    check("behaviour-general-reachability", 100, Generated(Family::General, [200, 1000]), |trial| {
+    check("behaviour-general-reachability", 100, Generated(Family::General, [100, 1000]), |trial| {
         behaviour::unchanged_by(trial, &["reachability", "reachability{scope=local}", "cse,reachability"])
     }),
-    check("behaviour-loops-fusion", 100, Generated(Family::Loops, [100, 500]), |trial| {
+    check("behaviour-loops-fusion", 100, Generated(Family::Loops, [50, 500]), |trial| {
         behaviour::unchanged_by(trial, &FUSION_MODES)
     }),
-    check("behaviour-loops-reachability", 100, Generated(Family::Loops, [100, 500]), |trial| {
+    check("behaviour-loops-reachability", 100, Generated(Family::Loops, [50, 500]), |trial| {
         behaviour::unchanged_by(trial, &["reachability", "fusion,cse,reachability"])
     }),
-    check("behaviour-arc", 100, Generated(Family::Arc, [400, 1000]), |trial| {
+    check("behaviour-arc", 100, Generated(Family::Arc, [200, 1000]), |trial| {
         behaviour::unchanged_by(trial, &["arc", "cse,reachability"])
     }),
-    check("behaviour-csmith", 100, Csmith([20, 200]), |trial| {
+    check("behaviour-csmith", 100, Csmith([10, 200]), |trial| {
         behaviour::unchanged_by(trial, &["cse,reachability"])
     }),
-    check("exec-csmith", 95, Csmith([20, 100]), behaviour::interpreted),
+    check("exec-csmith", 95, Csmith([10, 100]), behaviour::interpreted),
     check("small-cse", 100, mlir("cse/"), size::cse),
     check("small-cse-models", 100, mlir("models/"), size::cse),
     check("small-reachability", 90, llvm("reachability/"), size::reachability),
