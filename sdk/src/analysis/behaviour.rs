@@ -52,8 +52,10 @@ impl Function {
     }
 
     /// Whether they also run on the operation's own thread, one after another.
+    #[inline]
     pub fn runs_regions_in_turn(&self, op: Op) -> bool {
-        self.runs_regions_in_place(op) && !self.has(op, Traits::CONCURRENT) && self.region_edges(op).is_some()
+        let has_known_control = self.description(op).edge_records().len() != 0;
+        has_known_control && self.runs_regions_in_place(op) && !self.has(op, Traits::CONCURRENT)
     }
 
     /// Whether branches inside one of the operation's own regions form a loop.
