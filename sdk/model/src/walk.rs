@@ -100,9 +100,16 @@ impl Body {
     /// `top`, then every operation inside it, each before those that it holds.
     #[inline]
     pub fn walk_from(&self, top: Op) -> impl Iterator<Item = Op> + Clone + '_ {
-        successors(Some(top), move |&op| {
-            self.first_inside(self.regions(op)).or_else(|| self.following(op, top))
+        successors(Some(top), move |&op| match self.next(op) {
+            Some(next) if op != top && self.regions(op).is_empty() => Some(next),
+            _ => self.enter_or_leave(op, top),
         })
+    }
+
+    /// The rare step of a walk, kept apart so that the usual one is inlined.
+    #[inline(never)]
+    fn enter_or_leave(&self, op: Op, top: Op) -> Option<Op> {
+        self.first_inside(self.regions(op)).or_else(|| self.following(op, top))
     }
 
     /// The operation that a walk of `top` reaches after `op` and all that it holds.

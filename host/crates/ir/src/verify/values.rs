@@ -24,6 +24,9 @@ pub(super) fn check(body: &BodyBuf, layout: &Layout, format: Format) -> Result<(
             continue;
         }
         for (index, &operand) in body.operands(op).iter().enumerate() {
+            if checker.is_earlier_in_block(operand, op) {
+                continue;
+            }
             checker.check_operand(op, index, operand, || {
                 traits.contains(Traits::DEBUG) || checker.dominance.is_available(operand, op)
             })?;
@@ -46,6 +49,20 @@ fn agree(a: Type, b: Type) -> bool {
 impl Checker<'_> {
     fn fail(&self, op: Op, message: impl std::fmt::Display) -> Result<(), Diagnostic> {
         Err(Diagnostic::op_error(self.body, op, message))
+    }
+
+    /// The usual case, which settles isolation and dominance at once.
+    #[inline]
+    fn is_earlier_in_block(&self, operand: Value, user: Op) -> bool {
+        let block = self.body.block_of(user);
+        block.is_some()
+            && match self.body.definition(operand) {
+                Definition::Result(op, _) => {
+                    self.body.block_of(op) == block && self.dominance.precedes(op, user)
+                }
+                Definition::Argument(home, _) => Some(home) == block,
+                Definition::Constant(_) | Definition::Undefined => false,
+            }
     }
 
     #[inline]

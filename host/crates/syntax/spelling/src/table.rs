@@ -36,7 +36,7 @@ fn split(name: &[u8]) -> (Spelling<'_>, usize) {
 
 impl<'a, T> NameTable<'a, T> {
     /// The item of this name.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &'a [u8]) -> Option<&T> {
         let (stem, slot) = split(name);
         self.items.get(self.stems.get(&stem)?[slot] as usize)
