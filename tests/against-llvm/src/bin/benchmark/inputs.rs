@@ -88,10 +88,6 @@ impl Row {
         }
     }
 
-    pub fn label(&self, divisor: usize) -> String {
-        self.size(divisor).map_or(self.name.to_owned(), |size| format!("{} {size}", self.name))
-    }
-
     pub fn extension(&self) -> &'static str {
         if self.against[0] == "opt" { "ll" } else { "mlir" }
     }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod inputs;
+mod limits;
 mod measure;
 mod tables;
 
@@ -33,6 +34,9 @@ struct Options {
     /// Divide every size by this, for a quick look; the targets hold for full sizes only
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     shrink: u32,
+    /// The binary is a debug build: run each command once, judge no time, and count only the memory that input adds
+    #[arg(long, conflicts_with = "runs")]
+    unoptimised: bool,
     /// Draw the speed table in this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -57,7 +61,7 @@ fn run(options: Options) -> Result<bool> {
         selection: Selection::new(options.only, &names.iter().map(String::as_str).collect::<Vec<_>>())?,
         tools: Tools::find(&options.dynpass, options.cache.as_deref())?,
         corpus: options.corpus,
-        runs: options.runs,
+        runs: if options.unoptimised { 0 } else { options.runs },
         shrink: options.shrink as usize,
         met: 0,
         missed: 0,
@@ -70,6 +74,7 @@ fn run(options: Options) -> Result<bool> {
     bench.threads();
     bench.boundary();
     bench.growth();
+    bench.limits();
     println!("{} passed, {} failed", bench.met, bench.missed);
     Ok(bench.missed == 0 && bench.met > 0)
 }

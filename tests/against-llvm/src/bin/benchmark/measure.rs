@@ -24,12 +24,13 @@ pub struct Cost {
 }
 
 /// Runs a command once for its memory, within limits, which also shows that it ends and warms the
-/// file cache. The timed runs then have nothing around them.
+/// file cache. The timed runs then have nothing around them. Without any, the time is that of the first.
 pub fn cost(tools: &Tools, command: &[String], runs: u32) -> Result<Cost> {
     let arguments: Vec<_> = [WATCH_MEMORY].into_iter().chain(command.iter().map(String::as_str)).collect();
+    let start = Instant::now();
     let kibibytes: f64 =
         tools.run(&std::env::current_exe()?, &arguments, "")?.required(&command[0])?.trim().parse()?;
-    let mut best = Duration::MAX;
+    let mut best = if runs == 0 { start.elapsed() } else { Duration::MAX };
     for run in 0..runs * 5 {
         if run >= runs && best > QUICK {
             break;

@@ -1,4 +1,4 @@
-//! The tables: speed against LLVM, threads, the cost of the plugin boundary, and growth.
+//! The tables: speed against LLVM, threads, the cost of the plugin boundary, growth and limits.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use dynpass_against_llvm::{Selection, Tools};
 
 use crate::chart::Bar;
 use crate::inputs::{self, Input, Row, SPEED};
+use crate::limits::{LIMITS, Limit};
 use crate::measure::{self, Cost};
 
 /// What ten times the size may cost, in time and in memory.
@@ -15,6 +16,8 @@ const GROWTH_LIMIT: f64 = 15.0;
 const SCALING: (&str, f64) = ("cse-wide", 1.6);
 /// How much longer a pass may take as a plugin than linked in.
 const BOUNDARY_LIMIT: f64 = 1.1;
+/// Within how many seconds input beyond a limit must be refused.
+const REFUSAL_LIMIT: f64 = 1.0;
 
 fn workloads() -> impl Iterator<Item = Row> {
     SPEED.into_iter().filter(|row| matches!(row.input, Input::Workload(_)))
@@ -32,13 +35,48 @@ pub fn row_names() -> Vec<String> {
         .chain(threads)
         .chain(boundary)
         .chain(inputs::scalable().map(|row| format!("growth-{}", row.name)))
+        .chain(LIMITS.map(|limit| format!("limits-{}", limit.name)))
         .collect()
+}
+
+/// What a line of a table is about.
+trait Subject {
+    fn name(&self) -> &str;
+    fn title(&self, shrink: usize) -> String;
+    fn needs_corpus(&self) -> bool {
+        false
+    }
+}
+
+impl Subject for Row {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn title(&self, shrink: usize) -> String {
+        self.size(shrink).map_or(self.name.to_owned(), |size| format!("{} {size}", self.name))
+    }
+
+    fn needs_corpus(&self) -> bool {
+        matches!(self.input, Input::Models)
+    }
+}
+
+impl Subject for Limit {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    fn title(&self, _: usize) -> String {
+        format!("{} {}", self.name, self.size)
+    }
 }
 
 pub struct Bench {
     pub tools: Tools,
     pub selection: Selection,
     pub corpus: Option<PathBuf>,
+    /// How often each command is timed. With 0, the binary is unoptimised and no time is judged.
     pub runs: u32,
     pub shrink: usize,
     pub met: usize,
@@ -58,34 +96,43 @@ fn memory(cost: Cost) -> String {
 
 impl Bench {
     /// Prints the chosen rows as they are measured. One that cannot be measured is a miss.
-    fn table(
+    fn table<S: Subject>(
         &mut self,
         name: &str,
         columns: &str,
-        rows: impl Iterator<Item = Row>,
-        mut measure: impl FnMut(&Self, &Row) -> Measured,
+        rows: impl Iterator<Item = S>,
+        mut measure: impl FnMut(&Self, &S) -> Measured,
     ) {
         let rows: Vec<_> =
-            rows.filter(|row| self.selection.contains(&format!("{name}-{}", row.name))).collect();
+            rows.filter(|row| self.selection.contains(&format!("{name}-{}", row.name()))).collect();
         if rows.is_empty() {
             return;
         }
         let width = columns.split('|').count();
         println!("| Input | {columns} | Target |\n|---|{}---|", "--:|".repeat(width));
         for row in rows {
-            let (cells, verdict) = if matches!(row.input, Input::Models) && self.corpus.is_none() {
+            let (cells, verdict) = if row.needs_corpus() && self.corpus.is_none() {
                 (vec![String::new(); width], "**SKIPPED**: no `--corpus`")
             } else {
                 let (cells, met) = measure(self, &row).unwrap_or_else(|error| {
-                    eprintln!("error: {name}-{}: {error:#}", row.name);
+                    eprintln!("error: {name}-{}: {error:#}", row.name());
                     (vec!["failed".to_owned(); width], false)
                 });
                 *if met { &mut self.met } else { &mut self.missed } += 1;
                 (cells, if met { "met" } else { "**missed**" })
             };
-            println!("| {} | {} | {verdict} |", row.label(self.shrink), cells.join(" | "));
+            println!("| {} | {} | {verdict} |", row.title(self.shrink), cells.join(" | "));
         }
         println!();
+    }
+
+    fn is_unoptimised(&self) -> bool {
+        self.runs == 0
+    }
+
+    /// The verdict on a target for time.
+    fn in_time(&self, is_met: bool) -> bool {
+        is_met || self.is_unoptimised()
     }
 
     fn write_inputs(&self, row: &Row, divisor: usize) -> Result<Vec<PathBuf>> {
@@ -121,15 +168,25 @@ impl Bench {
         self.cost(&self.tools.dynpass, &[&["run", "--passes", row.passes], options].concat(), inputs)
     }
 
+    /// The memory of a run on an empty file. In an unoptimised binary, the code alone would miss the targets.
+    fn idle_memory(&self, row: &Row) -> Result<f64> {
+        let empty = self.tools.scratch().join(format!("empty.{}", row.extension()));
+        std::fs::write(&empty, "")?;
+        Ok(self.our_cost(row, &[], &[empty])?.mebibytes)
+    }
+
     pub fn speed(&mut self) -> Vec<Bar> {
         let mut bars = Vec::new();
         let columns = "Against | LLVM | dynpass | Faster by | LLVM's memory | dynpass's memory | Share";
         self.table("speed", columns, SPEED.into_iter(), |bench, row| {
             let inputs = bench.write_inputs(row, 1)?;
-            let ours = bench.our_cost(row, &[], &inputs)?;
+            let mut ours = bench.our_cost(row, &[], &inputs)?;
+            if bench.is_unoptimised() {
+                ours.mebibytes = (ours.mebibytes - bench.idle_memory(row)?).max(1.0);
+            }
             let theirs = bench.cost(&bench.tools.llvm_path(row.against[0]), &row.against[1..], &inputs)?;
             let (faster, leaner) = (theirs.seconds / ours.seconds, theirs.mebibytes / ours.mebibytes);
-            bars.push(Bar { label: row.label(bench.shrink), factor: faster });
+            bars.push(Bar { label: row.title(bench.shrink), factor: faster });
             let memory_target = row.leaner.map(|target| format!(" (at most 1/{target})")).unwrap_or_default();
             let cells = vec![
                 format!("`{}`", row.against.join(" ")),
@@ -140,7 +197,10 @@ impl Bench {
                 memory(ours),
                 format!("1/{leaner:.1}{memory_target}"),
             ];
-            Ok((cells, faster >= row.faster && row.leaner.is_none_or(|target| leaner >= target)))
+            Ok((
+                cells,
+                bench.in_time(faster >= row.faster) && row.leaner.is_none_or(|target| leaner >= target),
+            ))
         });
         bars
     }
@@ -159,13 +219,14 @@ impl Bench {
             let wanted = target.map(|target| format!(" (at least {target}×)")).unwrap_or_default();
             let sameness = if identical { "identical" } else { "**different**" };
             let cells = vec![time(one), time(two), format!("{:.2}×{wanted}", one / two), sameness.to_owned()];
-            Ok((cells, identical && target.is_none_or(|target| one / two >= target)))
+            Ok((cells, identical && bench.in_time(target.is_none_or(|target| one / two >= target))))
         });
     }
 
     pub fn boundary(&mut self) {
         self.table("boundary", "cse as a plugin | cse linked in | Ratio", cse_workloads(), |bench, row| {
-            let [loaded, linked] = measure::boundary(&bench.write_inputs(row, 1)?[0], 10 * bench.runs)?;
+            let [loaded, linked] =
+                measure::boundary(&bench.write_inputs(row, 1)?[0], 10 * bench.runs.max(1))?;
             let ratio = loaded / linked;
             Ok((
                 vec![time(loaded), time(linked), format!("{ratio:.2} (at most {BOUNDARY_LIMIT})")],
@@ -190,7 +251,15 @@ impl Bench {
                 memory(large),
                 format!("{larger:.1}×"),
             ];
-            Ok((cells, slower.max(larger) <= GROWTH_LIMIT))
+            Ok((cells, bench.in_time(slower <= GROWTH_LIMIT) && larger <= GROWTH_LIMIT))
+        });
+    }
+
+    pub fn limits(&mut self) {
+        let columns = format!("Works in | One more is refused in (at most {REFUSAL_LIMIT} s)");
+        self.table("limits", &columns, LIMITS.into_iter(), |bench, limit| {
+            let (within, beyond) = (limit.within(&bench.tools)?, limit.beyond(&bench.tools)?);
+            Ok((vec![time(within), time(beyond)], bench.in_time(beyond <= REFUSAL_LIMIT)))
         });
     }
 }
