@@ -29,7 +29,7 @@ struct Options {
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// How often to time each command; the shortest time counts
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Divide every size by this, for a quick look; the targets hold for full sizes only
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -61,7 +61,7 @@ fn run(options: Options) -> Result<bool> {
         selection: Selection::new(options.only, &names.iter().map(String::as_str).collect::<Vec<_>>())?,
         tools: Tools::find(&options.dynpass, options.cache.as_deref())?,
         corpus: options.corpus,
-        runs: if options.unoptimised { 0 } else { options.runs },
+        runs: (!options.unoptimised).then_some(options.runs),
         shrink: options.shrink as usize,
         met: 0,
         missed: 0,

@@ -15,7 +15,7 @@ use nix::sys::resource::{UsageWho, getrusage};
 pub const WATCH_MEMORY: &str = "--watch-memory";
 
 /// A command this quick is timed more often, as noise is most of its time.
-const QUICK: Duration = Duration::from_millis(100);
+const QUICK_SECONDS: f64 = 0.2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -23,24 +23,31 @@ pub struct Cost {
     pub mebibytes: f64,
 }
 
-/// Runs a command once for its memory, within limits, which also shows that it ends and warms the
-/// file cache. The timed runs then have nothing around them. Without any, the time is that of the first.
-pub fn cost(tools: &Tools, command: &[String], runs: u32) -> Result<Cost> {
+/// Runs a command once for its memory, within limits, which also shows that it ends and warms the file cache.
+pub fn watched(tools: &Tools, command: &[String]) -> Result<Cost> {
     let arguments: Vec<_> = [WATCH_MEMORY].into_iter().chain(command.iter().map(String::as_str)).collect();
     let start = Instant::now();
     let kibibytes: f64 =
         tools.run(&std::env::current_exe()?, &arguments, "")?.required(&command[0])?.trim().parse()?;
-    let mut best = if runs == 0 { start.elapsed() } else { Duration::MAX };
+    Ok(Cost { seconds: start.elapsed().as_secs_f64(), mebibytes: kibibytes / 1024.0 })
+}
+
+/// The shortest time of each command, with nothing around it. They take turns, so that they share a machine's
+/// slow spells.
+pub fn shortest_times(commands: &[Vec<String>], runs: u32) -> Result<Vec<f64>> {
+    let mut shortest = vec![f64::MAX; commands.len()];
     for run in 0..runs * 5 {
-        if run >= runs && best > QUICK {
-            break;
+        for (command, shortest) in commands.iter().zip(&mut shortest) {
+            if run >= runs && *shortest > QUICK_SECONDS {
+                continue;
+            }
+            let start = Instant::now();
+            let status = Command::new(&command[0]).args(&command[1..]).stderr(Stdio::null()).status()?;
+            *shortest = shortest.min(start.elapsed().as_secs_f64());
+            ensure!(status.success(), "{} failed: {status}", command[0]);
         }
-        let start = Instant::now();
-        let status = Command::new(&command[0]).args(&command[1..]).stderr(Stdio::null()).status()?;
-        best = best.min(start.elapsed());
-        ensure!(status.success(), "{} failed: {status}", command[0]);
     }
-    Ok(Cost { seconds: best.as_secs_f64(), mebibytes: kibibytes / 1024.0 })
+    Ok(shortest)
 }
 
 /// The seconds that cse takes on this input as a plugin, and linked in. `tests/boundary` is built for this.

@@ -1,6 +1,6 @@
 //! The tables: speed against LLVM, threads, the cost of the plugin boundary, growth and limits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use dynpass_against_llvm::{Selection, Tools};
@@ -76,8 +76,8 @@ pub struct Bench {
     pub tools: Tools,
     pub selection: Selection,
     pub corpus: Option<PathBuf>,
-    /// How often each command is timed. With 0, the binary is unoptimised and no time is judged.
-    pub runs: u32,
+    /// How often each command is timed. Without a number, the binary is unoptimised and no time is judged.
+    pub runs: Option<u32>,
     pub shrink: usize,
     pub met: usize,
     pub missed: usize,
@@ -92,6 +92,14 @@ fn time(seconds: f64) -> String {
 
 fn memory(cost: Cost) -> String {
     format!("{:.0} MiB", cost.mebibytes)
+}
+
+fn word(path: &Path) -> String {
+    path.display().to_string()
+}
+
+fn command(program: &Path, arguments: &[&str]) -> Vec<String> {
+    std::iter::once(word(program)).chain(arguments.iter().map(|&argument| argument.to_owned())).collect()
 }
 
 impl Bench {
@@ -127,7 +135,7 @@ impl Bench {
     }
 
     fn is_unoptimised(&self) -> bool {
-        self.runs == 0
+        self.runs.is_none()
     }
 
     /// The verdict on a target for time.
@@ -135,44 +143,56 @@ impl Bench {
         is_met || self.is_unoptimised()
     }
 
+    /// Writes the row's files, with its size divided by `divisor`.
     fn write_inputs(&self, row: &Row, divisor: usize) -> Result<Vec<PathBuf>> {
         let texts = row.texts(&self.tools, self.corpus.as_deref(), self.shrink * divisor)?;
         let write = |(number, text)| {
-            let path = self.tools.scratch().join(format!("input{number}.{}", row.extension()));
+            let path = self.tools.scratch().join(format!("input{number}-{divisor}.{}", row.extension()));
             std::fs::write(&path, text)?;
             Ok(path)
         };
         texts.into_iter().enumerate().map(write).collect()
     }
 
-    fn output(&self) -> PathBuf {
-        self.tools.scratch().join("output")
+    /// Where the command of this number, in a comparison, writes.
+    fn output(&self, number: usize) -> PathBuf {
+        self.tools.scratch().join(format!("output{number}"))
     }
 
-    /// The total time and the highest peak of a program on each input.
-    fn cost(&self, program: &std::path::Path, arguments: &[&str], inputs: &[PathBuf]) -> Result<Cost> {
-        inputs.iter().try_fold(Cost::default(), |total, input| {
-            let mut command = vec![program.display().to_string()];
-            command.extend(arguments.iter().map(|&argument| argument.to_owned()));
-            command.extend([
-                input.display().to_string(),
-                "-o".to_owned(),
-                self.output().display().to_string(),
-            ]);
-            let Cost { seconds, mebibytes } = measure::cost(&self.tools, &command, self.runs)?;
-            Ok(Cost { seconds: total.seconds + seconds, mebibytes: total.mebibytes.max(mebibytes) })
-        })
+    /// For each command, the total time and the highest peak on its inputs. All have equally many.
+    fn compare<const N: usize>(&self, rivals: [(Vec<String>, &[PathBuf]); N]) -> Result<[Cost; N]> {
+        let mut totals = [Cost::default(); N];
+        for file in 0..rivals[0].1.len() {
+            let commands: [Vec<String>; N] = std::array::from_fn(|number| {
+                let (start, inputs) = &rivals[number];
+                let files = [&inputs[file], Path::new("-o"), &self.output(number)].map(word);
+                [&start[..], &files].concat()
+            });
+            let watched: Vec<_> = commands
+                .iter()
+                .map(|command| measure::watched(&self.tools, command))
+                .collect::<Result<_>>()?;
+            let times = match self.runs {
+                Some(runs) => measure::shortest_times(&commands, runs)?,
+                None => watched.iter().map(|cost| cost.seconds).collect(),
+            };
+            for ((total, cost), seconds) in totals.iter_mut().zip(watched).zip(times) {
+                *total =
+                    Cost { seconds: total.seconds + seconds, mebibytes: total.mebibytes.max(cost.mebibytes) };
+            }
+        }
+        Ok(totals)
     }
 
-    fn our_cost(&self, row: &Row, options: &[&str], inputs: &[PathBuf]) -> Result<Cost> {
-        self.cost(&self.tools.dynpass, &[&["run", "--passes", row.passes], options].concat(), inputs)
+    fn ours(&self, row: &Row, options: &[&str]) -> Vec<String> {
+        command(&self.tools.dynpass, &[&["run", "--passes", row.passes], options].concat())
     }
 
     /// The memory of a run on an empty file. In an unoptimised binary, the code alone would miss the targets.
     fn idle_memory(&self, row: &Row) -> Result<f64> {
         let empty = self.tools.scratch().join(format!("empty.{}", row.extension()));
         std::fs::write(&empty, "")?;
-        Ok(self.our_cost(row, &[], &[empty])?.mebibytes)
+        Ok(self.compare([(self.ours(row, &[]), &[empty])])?[0].mebibytes)
     }
 
     pub fn speed(&mut self) -> Vec<Bar> {
@@ -180,11 +200,11 @@ impl Bench {
         let columns = "Against | LLVM | dynpass | Faster by | LLVM's memory | dynpass's memory | Share";
         self.table("speed", columns, SPEED.into_iter(), |bench, row| {
             let inputs = bench.write_inputs(row, 1)?;
-            let mut ours = bench.our_cost(row, &[], &inputs)?;
+            let llvm = command(&bench.tools.llvm_path(row.against[0]), &row.against[1..]);
+            let [mut ours, theirs] = bench.compare([(bench.ours(row, &[]), &inputs), (llvm, &inputs)])?;
             if bench.is_unoptimised() {
                 ours.mebibytes = (ours.mebibytes - bench.idle_memory(row)?).max(1.0);
             }
-            let theirs = bench.cost(&bench.tools.llvm_path(row.against[0]), &row.against[1..], &inputs)?;
             let (faster, leaner) = (theirs.seconds / ours.seconds, theirs.mebibytes / ours.mebibytes);
             bars.push(Bar { label: row.title(bench.shrink), factor: faster });
             let memory_target = row.leaner.map(|target| format!(" (at most 1/{target})")).unwrap_or_default();
@@ -209,12 +229,10 @@ impl Bench {
         let columns = "1 thread | 2 threads | Faster by | Output on 1 and 8 threads";
         self.table("threads", columns, workloads(), |bench, row| {
             let inputs = bench.write_inputs(row, 1)?;
-            let run = |threads| -> Result<_> {
-                let cost = bench.our_cost(row, &["--threads", threads], &inputs)?;
-                Ok((cost.seconds, std::fs::read(bench.output())?))
-            };
-            let ((one, first), (two, second), (_, eighth)) = (run("1")?, run("2")?, run("8")?);
-            let identical = first == second && first == eighth;
+            let on = |threads| (bench.ours(row, &["--threads", threads]), &inputs[..]);
+            let [one, two, _] = bench.compare(["1", "2", "8"].map(on))?.map(|cost| cost.seconds);
+            let output = |number| std::fs::read(bench.output(number));
+            let identical = output(0)? == output(1)? && output(0)? == output(2)?;
             let target = (row.name == SCALING.0).then_some(SCALING.1);
             let wanted = target.map(|target| format!(" (at least {target}×)")).unwrap_or_default();
             let sameness = if identical { "identical" } else { "**different**" };
@@ -226,7 +244,7 @@ impl Bench {
     pub fn boundary(&mut self) {
         self.table("boundary", "cse as a plugin | cse linked in | Ratio", cse_workloads(), |bench, row| {
             let [loaded, linked] =
-                measure::boundary(&bench.write_inputs(row, 1)?[0], 10 * bench.runs.max(1))?;
+                measure::boundary(&bench.write_inputs(row, 1)?[0], 10 * bench.runs.unwrap_or(1))?;
             let ratio = loaded / linked;
             Ok((
                 vec![time(loaded), time(linked), format!("{ratio:.2} (at most {BOUNDARY_LIMIT})")],
@@ -240,8 +258,9 @@ impl Bench {
             "Time at a tenth | Time | Growth (at most {GROWTH_LIMIT}×) | Memory at a tenth | Memory | Growth"
         );
         self.table("growth", &columns, inputs::scalable(), |bench, row| {
-            let small = bench.our_cost(row, &[], &bench.write_inputs(row, 10)?)?;
-            let large = bench.our_cost(row, &[], &bench.write_inputs(row, 1)?)?;
+            let (tenth, whole) = (bench.write_inputs(row, 10)?, bench.write_inputs(row, 1)?);
+            let [small, large] =
+                bench.compare([(bench.ours(row, &[]), &tenth), (bench.ours(row, &[]), &whole)])?;
             let (slower, larger) = (large.seconds / small.seconds, large.mebibytes / small.mebibytes);
             let cells = vec![
                 time(small.seconds),
