@@ -86,7 +86,7 @@ fn regions(tools: &Tools, depth: usize) -> Result<Vec<&'static str>> {
 }
 
 fn types(tools: &Tools, depth: usize) -> Result<Vec<&'static str>> {
-    attribute(tools, &nest("tuple<", "i1", ">", depth))
+    input(tools, "limit.mlir", &format!("func.func private @f({})\n", nest("tuple<", "i1", ">", depth)))
 }
 
 fn attributes(tools: &Tools, depth: usize) -> Result<Vec<&'static str>> {
