@@ -1,6 +1,7 @@
 //! What starts with `#` or `!`: aliases, and the types and attributes of dialects, which are kept as text.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use dynpass_model::{Attr, AttrKind, Type, TypeKind};
@@ -13,13 +14,6 @@ use crate::Result;
 enum Extended {
     Alias(Attr),
     Text(String, Vec<Attr>),
-}
-
-/// Whether MLIR writes `#dialect.body` rather than `#dialect<body>`.
-fn is_pretty(body: &[u8]) -> bool {
-    let name =
-        body.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_')).count();
-    body.first().is_some_and(u8::is_ascii_alphabetic) && matches!(body[name..], [] | [b'<', .., b'>'])
 }
 
 /// Appends text, with Unix line ends, and with escapes for the bytes that are not UTF-8.
@@ -65,6 +59,19 @@ impl<'a> Reader<'a> {
             }
             offset = next;
         }
+    }
+
+    /// Whether to write `#dialect.body` rather than `#dialect<body>`. MLIR also does so for `a<b>c<d>`, and then
+    /// cannot read it.
+    fn is_pretty(&self, body: Range<usize>) -> bool {
+        let text = &self.source[body.clone()];
+        let name = text
+            .iter()
+            .take_while(|&&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'))
+            .count();
+        let is_one_list = || self.balanced_end(body.start + name, |_| {}).is_ok_and(|end| end == body.end);
+        text.first().is_some_and(u8::is_ascii_alphabetic)
+            && text.get(name).is_none_or(|&next| next == b'<' && is_one_list())
     }
 
     /// Reads `<...>` and returns that text, with the aliases that it names.
@@ -113,12 +120,12 @@ impl<'a> Reader<'a> {
             );
         }
         let (parameters, aliases) = if has_parameters { self.parameters()? } else { Default::default() };
-        let body = match dot {
-            Some(dot) => &self.source[start + dot + 1..start + name.len() + parameters.len()],
-            None => &parameters[1..parameters.len() - 1],
-        };
+        let (after_dialect, end) = (start + dialect.len() + 1, start + name.len() + parameters.len());
+        let range = after_dialect..end - usize::from(dot.is_none());
+        let body = &self.source[range.clone()];
         // A dash before the closing bracket would make an arrow.
-        let (open, close) = if is_pretty(body) || body.ends_with(b"-") { (".", "") } else { ("<", ">") };
+        let (open, close) =
+            if self.is_pretty(range) || body.ends_with(b"-") { (".", "") } else { ("<", ">") };
         let mut text = String::with_capacity(dialect.len() + body.len() + 2);
         [dialect, open.as_bytes(), body, close.as_bytes()]
             .iter()
