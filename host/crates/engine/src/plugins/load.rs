@@ -2,12 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_char;
+use std::fs::File;
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
+use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dynpass_abi::layout::{self, LAYOUT_SYMBOL, LayoutHeader};
 use dynpass_abi::{ENTRY_SYMBOL, PluginEntry};
 use libloading::os::unix::{Library as Handle, RTLD_LOCAL, RTLD_NOW};
+use tempfile::NamedTempFile;
 
 use super::descriptors::{self, string};
 use super::library::Storage;
@@ -26,6 +29,24 @@ pub struct Plugin {
     pub dialects: Vec<String>,
 }
 
+/// A plugin that is ready to be loaded.
+pub(crate) struct Staged(Stage);
+
+enum Stage {
+    Linked(PluginEntry),
+    Loaded(&'static Plugin),
+    Copied(PrivateCopy),
+}
+
+/// A standard plugin that is loaded, after its bytes.
+type Standard = (&'static [u8], &'static Plugin);
+
+/// A standard plugin cannot change, so an embedder that makes many plans loads it once.
+fn standard_plugins() -> MutexGuard<'static, Vec<Standard>> {
+    static LOADED: Mutex<Vec<Standard>> = Mutex::new(Vec::new());
+    LOADED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Library {
     /// The same plugin, but compiled into this program: the yardstick for the cost of the boundary.
     ///
@@ -39,27 +60,53 @@ impl Library {
 
     /// Loads the very bytes that were checked, from a private copy that nothing can overwrite.
     pub fn load(&self) -> Result<&'static Plugin> {
-        // A standard plugin cannot change, so an embedder that makes many plans loads it once.
-        static STANDARD: Mutex<Vec<(usize, &Plugin)>> = Mutex::new(Vec::new());
-        let refusal = |reason| Error::usage(format!("cannot load {self}: {reason}"));
+        self.load_staged(self.stage()?)
+    }
+
+    /// The part of loading that runs none of the plugin's code, and takes most of the time.
+    pub(crate) fn stage(&self) -> Result<Staged> {
         if let Storage::Linked(entry) = self.storage {
-            // SAFETY: the caller of `linked` vouched for the function.
-            return unsafe { adopt(entry) }.map_err(refusal);
+            return Ok(Staged(Stage::Linked(entry)));
         }
         self.check_loadable()?;
-        let bytes = self.bytes()?;
-        let mut standard = STANDARD.lock().unwrap_or_else(PoisonError::into_inner);
-        let address = self.path().is_none().then_some(bytes.as_ptr().addr());
-        if let Some(&(_, plugin)) = standard.iter().find(|(known, _)| Some(*known) == address) {
+        if let Some(plugin) = self.among(&standard_plugins()) {
+            return Ok(Staged(Stage::Loaded(plugin)));
+        }
+        let copy = PrivateCopy::of(&self.bytes()?)
+            .map_err(|error| self.refusal(format!("its private copy could not be made: {error}")))?;
+        Ok(Staged(Stage::Copied(copy)))
+    }
+
+    /// The rest of loading.
+    pub(crate) fn load_staged(&self, staged: Staged) -> Result<&'static Plugin> {
+        let copy = match staged.0 {
+            // SAFETY: the caller of `linked` vouched for the function.
+            Stage::Linked(entry) => return unsafe { adopt(entry) }.map_err(|reason| self.refusal(reason)),
+            Stage::Loaded(plugin) => return Ok(plugin),
+            Stage::Copied(copy) => copy,
+        };
+        let mut standard = standard_plugins();
+        if let Some(plugin) = self.among(&standard) {
             return Ok(plugin);
         }
-        let plugin = self.open_checked(&bytes).map_err(refusal)?;
-        standard.extend(address.map(|address| (address, plugin)));
+        let plugin = self.open_checked(copy).map_err(|reason| self.refusal(reason))?;
+        if let Storage::Embedded(bytes) = self.storage {
+            standard.push((bytes, plugin));
+        }
         Ok(plugin)
     }
 
-    fn open_checked(&self, bytes: &[u8]) -> std::result::Result<&'static Plugin, String> {
-        let handle = Box::leak(Box::new(open_copy(bytes)?));
+    fn among(&self, loaded: &[Standard]) -> Option<&'static Plugin> {
+        let Storage::Embedded(bytes) = self.storage else { return None };
+        loaded.iter().find(|(known, _)| std::ptr::eq(*known, bytes)).map(|&(_, plugin)| plugin)
+    }
+
+    fn refusal(&self, reason: String) -> Error {
+        Error::usage(format!("cannot load {self}: {reason}"))
+    }
+
+    fn open_checked(&self, copy: PrivateCopy) -> std::result::Result<&'static Plugin, String> {
+        let handle = Box::leak(Box::new(copy.open()?));
         // The standard plugins were built with this host, from the same definition.
         if self.path().is_some()
             // SAFETY: only abi_stable exports this symbol, with this type, and the library is never unloaded.
@@ -115,25 +162,35 @@ unsafe fn adopt(entry: PluginEntry) -> std::result::Result<&'static Plugin, Stri
     }
 }
 
-fn open_copy(bytes: &[u8]) -> std::result::Result<Handle, String> {
-    let open = |path: &str| {
-        // SAFETY: this runs the library's constructors, which is what the user asked for.
-        let opened = unsafe { Handle::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
-        opened.map_err(|error| error.to_string().replace(&format!("{path}: "), ""))
-    };
-    let copy_error = |error: io::Error| format!("its private copy could not be made: {error}");
-    #[cfg(target_os = "linux")]
-    if let Some(mut file) = crate::supervise::memory_file() {
-        use std::os::fd::IntoRawFd;
-        file.write_all(bytes).map_err(copy_error)?;
-        // The descriptor stays open: if its number were used again, `dlopen` would return this library.
-        let path = format!("/proc/self/fd/{}", file.into_raw_fd());
-        if std::fs::exists(&path).unwrap_or(false) {
-            return open(&path);
+enum PrivateCopy {
+    InMemory(File),
+    OnDisk(NamedTempFile),
+}
+
+fn descriptor_path(descriptor: RawFd) -> String {
+    format!("/proc/self/fd/{descriptor}")
+}
+
+impl PrivateCopy {
+    fn of(bytes: &[u8]) -> io::Result<Self> {
+        let has_path = |file: &File| std::fs::exists(descriptor_path(file.as_raw_fd())).unwrap_or(false);
+        if let Some(mut file) = crate::supervise::memory_file().filter(has_path) {
+            return file.write_all(bytes).map(|()| Self::InMemory(file));
+        }
+        let mut file = tempfile::Builder::new().prefix("dynpass-plugin-").rand_bytes(12).tempfile()?;
+        file.write_all(bytes).map(|()| Self::OnDisk(file))
+    }
+
+    fn open(self) -> std::result::Result<Handle, String> {
+        let open = |path: &str| {
+            // SAFETY: this runs the library's constructors, which is what the user asked for.
+            let opened = unsafe { Handle::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
+            opened.map_err(|error| error.to_string().replace(&format!("{path}: "), ""))
+        };
+        match self {
+            // The descriptor stays open: if its number were used again, `dlopen` would return this library.
+            Self::InMemory(file) => open(&descriptor_path(file.into_raw_fd())),
+            Self::OnDisk(file) => open(&file.path().to_string_lossy()),
         }
     }
-    let mut file =
-        tempfile::Builder::new().prefix("dynpass-plugin-").rand_bytes(12).tempfile().map_err(copy_error)?;
-    file.write_all(bytes).map_err(copy_error)?;
-    open(&file.path().to_string_lossy())
 }

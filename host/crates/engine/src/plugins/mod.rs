@@ -14,4 +14,5 @@ pub(crate) use descriptors::string;
 pub use info::{OptionInfo, OptionKind, PassInfo};
 pub use library::Library;
 pub use load::Plugin;
+pub(crate) use load::Staged;
 pub use records::{RecordError, Records, is_valid_name, native_target};

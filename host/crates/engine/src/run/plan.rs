@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dynpass_dialect::Registry;
+use rayon::prelude::*;
 
 use super::instance::Instance;
 use super::{options, order};
 use crate::pipeline::PassStep;
-use crate::plugins::{Library, PassInfo, Plugin};
+use crate::plugins::{Library, PassInfo, Plugin, Staged};
 use crate::supervise::{Activity, Phase};
 use crate::{Error, Pipeline, Result, Source, Span};
 
@@ -48,16 +49,21 @@ impl Plan {
             add_dialect_file(&mut registry, &path.value).map_err(|error| error.at(&path.span))
         })?;
 
-        let mut instances: Vec<Option<Instance>> = pipeline.passes.iter().map(|_| None).collect();
+        let mut needed = Vec::new();
         for (number, library) in pipeline.libraries().into_iter().enumerate() {
             let all: Vec<usize> = (0..pipeline.passes.len())
                 .filter(|&index| Arc::ptr_eq(&pipeline.passes[index].library, library))
                 .collect();
             let wanted: Vec<usize> = all.iter().copied().filter(|index| !left_out.contains(index)).collect();
-            if wanted.is_empty() && (!all.is_empty() || library.path().is_none()) {
-                continue;
+            if !wanted.is_empty() || all.is_empty() && library.path().is_some() {
+                needed.push((&**library, (number, wanted)));
             }
-            let plugin = library.load_noted(number)?;
+        }
+        let (libraries, uses): (Vec<_>, Vec<_>) = needed.into_iter().unzip();
+
+        let mut instances: Vec<Option<Instance>> = pipeline.passes.iter().map(|_| None).collect();
+        for ((library, staged), (number, wanted)) in libraries.iter().zip(stage(&libraries)).zip(uses) {
+            let plugin = noting_load(number, || library.load_staged(staged?))?;
             for (text, count) in plugin.dialects.iter().zip(1..) {
                 add_dialect(
                     &mut registry,
@@ -93,8 +99,20 @@ impl Plan {
 impl Library {
     /// Loads the plugin, telling a supervisor that it is the library of this number.
     pub fn load_noted(&self, number: usize) -> Result<&'static Plugin> {
-        let _noted = Activity::start(0, number).note(Phase::Load, None);
-        self.load()
+        noting_load(number, || self.load())
+    }
+}
+
+fn noting_load<T>(number: usize, load: impl FnOnce() -> T) -> T {
+    let _noted = Activity::start(0, number).note(Phase::Load, None);
+    load()
+}
+
+/// Copies the plugins side by side, if that needs no new threads. On a small input, this is a third of the run.
+fn stage(libraries: &[&Library]) -> Vec<Result<Staged>> {
+    match rayon::current_thread_index() {
+        Some(_) => libraries.par_iter().with_max_len(1).map(|library| library.stage()).collect(),
+        None => libraries.iter().map(|library| library.stage()).collect(),
     }
 }
 
