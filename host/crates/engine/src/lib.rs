@@ -7,6 +7,7 @@
 mod boundary;
 mod error;
 pub mod expect;
+mod huge_pages;
 pub mod pipeline;
 pub mod plugins;
 mod run;

@@ -43,6 +43,7 @@ impl Source {
         let mut bytes = Vec::new();
         if size <= INPUT_LIMIT {
             let room = bytes.try_reserve_exact(size as usize + 1).map_err(io::Error::from);
+            crate::huge_pages::prefer(&mut bytes);
             match room.and_then(|()| stream.take(INPUT_LIMIT + 1).read_to_end(&mut bytes)) {
                 Ok(length) if length as u64 <= INPUT_LIMIT => return Ok(Self::new(name, bytes)),
                 Ok(_) => {}
