@@ -65,7 +65,7 @@ pub(crate) fn function(inputs: &[Type], result: Type, variadic: bool) -> Type {
 }
 
 pub(crate) fn is_integer(ty: Type) -> bool {
-    matches!(ty.kind(), TypeKind::Integer { .. })
+    ty == COMMON.i32 || ty == COMMON.i64 || matches!(ty.kind(), TypeKind::Integer { .. })
 }
 
 pub(crate) fn is_float(ty: Type) -> bool {

@@ -79,7 +79,7 @@ fn string_end(source: &[u8], quote: usize) -> Option<usize> {
 }
 
 /// The first token from `at` on.
-#[inline]
+#[inline(always)]
 pub(super) fn lex(source: &[u8], at: usize) -> Token {
     let start = skip_trivia(source, at);
     let token = |kind, end| Token { kind, start, end };
@@ -90,18 +90,22 @@ pub(super) fn lex(source: &[u8], at: usize) -> Token {
     let unclosed = || token(Kind::Unclosed, source.len());
     let name_end = || run(source, start + 1, is_name_byte);
     let digits_end = || run(source, start + 1, |byte| byte.is_ascii_digit());
-    let named = |kind| match source.get(start + 1) {
-        Some(b'"') => string_end(source, start + 1).map_or_else(unclosed, |end| token(kind, end)),
-        Some(b'0'..=b'9') => token(kind, digits_end()),
-        Some(&byte) if is_name_byte(byte) => token(kind, name_end()),
-        _ => token(Kind::Punctuation(first), start + 1),
-    };
     match first {
         b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' => or_label(Kind::Word, name_end()),
-        b'%' => named(Kind::Local),
-        b'@' => named(Kind::Global),
         b'$' if source.get(name_end()) == Some(&b':') => token(Kind::Label, name_end() + 1),
-        b'$' => named(Kind::Comdat),
+        b'%' | b'@' | b'$' => {
+            let kind = match first {
+                b'%' => Kind::Local,
+                b'@' => Kind::Global,
+                _ => Kind::Comdat,
+            };
+            match source.get(start + 1) {
+                Some(b'"') => string_end(source, start + 1).map_or_else(unclosed, |end| token(kind, end)),
+                Some(b'0'..=b'9') => token(kind, digits_end()),
+                Some(&byte) if is_name_byte(byte) => token(kind, name_end()),
+                _ => token(Kind::Punctuation(first), start + 1),
+            }
+        }
         b'0'..=b'9' | b'-' | b'+' => match name_end() {
             end if source[end - 1..].starts_with(b"e+") || source[end - 1..].starts_with(b"E+") => {
                 token(Kind::Number, run(source, end + 1, is_name_byte))

@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         Self {
             source: &[],
-            token: lex(&[], 0),
+            token: Token { kind: Kind::End, start: 0, end: 0 },
             context,
             depth: 0,
             mentioned_types: None,
@@ -144,15 +144,23 @@ impl<'a> Parser<'a> {
         read: impl FnOnce(&mut Self) -> Parsed<T>,
     ) -> Parsed<T> {
         self.source = &source[..range.end];
-        self.token = lex(self.source, range.start);
+        self.advance(range.start);
         let entity = read(self)?;
         if self.at(Kind::End) { Ok(entity) } else { self.expected("the next definition or declaration") }
     }
 
     /// Moves on, and returns the token that was current.
+    #[inline]
     pub fn bump(&mut self) -> Token {
-        let next = lex(self.source, self.token.end);
-        std::mem::replace(&mut self.token, next)
+        let current = self.token;
+        self.advance(current.end);
+        current
+    }
+
+    /// Lexes straight into `token`. Copying a token whole, just after its fields were written, stalls the processor.
+    #[inline(never)]
+    fn advance(&mut self, to: usize) {
+        self.token = lex(self.source, to);
     }
 
     #[inline]

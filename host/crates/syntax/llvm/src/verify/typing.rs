@@ -84,6 +84,15 @@ pub(super) fn same_type(what: &str, found: Type, wanted: Type) -> Verdict {
     Ok(())
 }
 
+fn arithmetic(opcode: Opcode, lhs: Type, rhs: Type, result: Type) -> Verdict {
+    let element = lhs.element();
+    if lhs == rhs && if opcode.is_float_binary() { is_float(element) } else { is_integer(element) } {
+        same_type("a result", result, lhs)
+    } else {
+        wrong_types([lhs, rhs].into_iter())
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn computation(
         &mut self,
@@ -93,12 +102,13 @@ impl Checker<'_> {
         result: Type,
     ) -> Verdict {
         use Opcode::*;
+        if let &[(lhs, _), (rhs, _)] = operands
+            && opcode.is_binary()
+        {
+            return arithmetic(opcode, lhs, rhs, result);
+        }
         let types: smallvec::SmallVec<[Type; 4]> = operands.iter().map(|&(ty, _)| ty).collect();
         let fits = match (opcode, &types[..]) {
-            (_, &[lhs, rhs]) if opcode.is_float_binary() || opcode == FCmp => {
-                lhs == rhs && is_float(lhs.element())
-            }
-            (_, &[lhs, rhs]) if opcode.is_binary() => lhs == rhs && is_integer(lhs.element()),
             (_, &[from]) if opcode.is_cast() => {
                 require!(
                     is_cast_valid(opcode, from, result),
@@ -109,6 +119,7 @@ impl Checker<'_> {
                 return Ok(());
             }
             (ICmp, &[lhs, rhs]) => lhs == rhs && (is_integer(lhs.element()) || is_pointer(lhs.element())),
+            (FCmp, &[lhs, rhs]) => lhs == rhs && is_float(lhs.element()),
             (FNeg, &[ty]) => is_float(ty.element()),
             (Freeze, [_]) => true,
             (Select, &[condition, then, other]) => {
