@@ -29,7 +29,9 @@ impl Writer<'_> {
         let assembly = text_of(module, name!("asm"));
         self.put_if(!assembly.is_empty(), "\n");
         for line in assembly.split_inclusive(|&byte| byte == b'\n') {
-            self.put("module asm ").string(line.strip_suffix(b"\n").unwrap_or(line)).put("\n");
+            // An empty line keeps its newline, since `module asm ""` adds nothing when it is read.
+            let text = line.strip_suffix(b"\n").filter(|text| !text.is_empty()).unwrap_or(line);
+            self.put("module asm ").string(text).put("\n");
         }
     }
 

@@ -78,9 +78,6 @@ impl Parser<'_> {
     /// The name of the symbol that is being defined.
     pub fn defined_symbol(&mut self, properties: &mut Entries) -> Parsed<Name> {
         let token = self.take(Kind::Global, "a global's name")?;
-        if unquote(&self.text_of(token)[1..]).contains(&0) {
-            return fail(token.start, "a name cannot hold a zero byte");
-        }
         let name = Name::new(symbol_name(self.text_of(token)));
         properties.set(name!("sym_name"), name);
         Ok(name)

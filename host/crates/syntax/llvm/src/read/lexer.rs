@@ -32,6 +32,8 @@ pub(super) enum Kind {
     Punctuation(u8),
     /// A string or a comment that the text ends in.
     Unclosed,
+    /// A name or a label in quotes that holds a zero byte.
+    NameWithZero,
     End,
 }
 
@@ -78,6 +80,13 @@ fn string_end(source: &[u8], quote: usize) -> Option<usize> {
     memchr(b'"', &source[quote + 1..]).map(|length| quote + length + 2)
 }
 
+/// `name`, unless its quotes hold a zero byte. LLVM allows none, and `symbol_name` gives it a meaning.
+#[inline(never)]
+fn quoted_name(source: &[u8], name: Token) -> Token {
+    let has_zero = memchr(0, &unescape(&source[name.start..name.end])).is_some();
+    if has_zero { Token { kind: Kind::NameWithZero, ..name } } else { name }
+}
+
 /// The first token from `at` on.
 #[inline(always)]
 pub(super) fn lex(source: &[u8], at: usize) -> Token {
@@ -100,7 +109,8 @@ pub(super) fn lex(source: &[u8], at: usize) -> Token {
                 _ => Kind::Comdat,
             };
             match source.get(start + 1) {
-                Some(b'"') => string_end(source, start + 1).map_or_else(unclosed, |end| token(kind, end)),
+                Some(b'"') => string_end(source, start + 1)
+                    .map_or_else(unclosed, |end| quoted_name(source, token(kind, end))),
                 Some(b'0'..=b'9') => token(kind, digits_end()),
                 Some(&byte) if is_name_byte(byte) => token(kind, name_end()),
                 _ => token(Kind::Punctuation(first), start + 1),
@@ -112,7 +122,10 @@ pub(super) fn lex(source: &[u8], at: usize) -> Token {
             }
             end => or_label(Kind::Number, end),
         },
-        b'"' => string_end(source, start).map_or_else(unclosed, |end| or_label(Kind::String, end)),
+        b'"' => match string_end(source, start).map_or_else(unclosed, |end| or_label(Kind::String, end)) {
+            label @ Token { kind: Kind::Label, .. } => quoted_name(source, label),
+            other => other,
+        },
         b'!' | b'#' | b'^' => match (first, source.get(start + 1)) {
             (b'!', Some(b'0'..=b'9')) => token(Kind::MetadataNumber, digits_end()),
             (b'#', Some(b'0'..=b'9')) => token(Kind::Group, digits_end()),

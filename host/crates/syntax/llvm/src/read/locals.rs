@@ -92,15 +92,11 @@ impl<'a> Parser<'a> {
         let key =
             name.map(|name| self.key(name)).filter(|key| !matches!(key, Key::Name(name) if name.is_empty()));
         let (key, position) = (key.unwrap_or(Key::Number(next)), name.unwrap_or(self.token).start);
-        let is_quoted = name.is_some_and(|name| self.text_of(name).iter().take(2).any(|&byte| byte == b'"'));
         match key {
             Key::Number(number) if number < next => {
                 return fail(position, format_args!("expected to be numbered {next} or greater"));
             }
             Key::Number(number) => self.locals.next_number = number.saturating_add(1),
-            Key::Name(text) if is_quoted && text.contains(&0) => {
-                return fail(position, "a name cannot hold a zero byte");
-            }
             Key::Name(_) => {}
         }
         let Locals { body, known, .. } = &mut self.locals;

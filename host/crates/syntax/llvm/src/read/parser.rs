@@ -196,6 +196,7 @@ impl<'a> Parser<'a> {
         match self.token.kind {
             Kind::End => fail(self.source.trim_ascii_end().len(), format_args!("expected {what}")),
             Kind::Unclosed => fail(position, "this string or comment is never closed"),
+            Kind::NameWithZero => fail(position, "a name cannot hold a zero byte"),
             _ => fail(position, format_args!("expected {what}, but found '{}'", self.shown(self.token))),
         }
     }

@@ -10,6 +10,24 @@ fn assert_refused(marked: &str, message: &str) {
 }
 
 #[test]
+fn no_name_holds_a_zero_byte() {
+    for text in [
+        r#"«%"a\00" = type {}"#,
+        r#"«$"a\00" = comdat any"#,
+        r#"@a = global i8 0 «@"a\00" = global i8 0"#,
+        r#"@"1" = global ptr «@"1\00""#,
+        r#"%"1" = type {} @a = global «%"1\00" undef"#,
+        r#"declare void «@"f\00"()"#,
+        r#"define void @f(i8 «%"a\00") { ret void }"#,
+        r#"define void @f() { «%"a\00" = alloca i8 ret void }"#,
+        r#"define void @f() { «"a\00": ret void }"#,
+    ] {
+        assert_refused(text, "zero byte");
+        assert_refused(&text.replace(r"\00", "\0"), "zero byte");
+    }
+}
+
+#[test]
 fn faults_at_the_top_level_are_located() {
     for (text, message) in [
         ("«hello", "expected a definition"),

@@ -40,6 +40,7 @@ fn other_spellings_are_printed_in_the_usual_one() {
         ("@a = global [2 x i8] [i8 zeroinitializer, i8 u0x41]", "c\"\\00A\""),
         ("@a = global [3 x i16] [i16 1, i16 undef, i16 2]", "[i16 1, i16 undef, i16 2]"),
         ("%s = type {} %t = type { target(\"t\", %s) }", "{ target(\"t\", %s) }"),
+        (r#"module asm "a\0A\0Ab""#, "module asm \"a\"\nmodule asm \"\\0A\"\nmodule asm \"b\""),
         ("@a = global half 1.5", "half 0xH3E00"),
         ("define void @3() { ret void } @9 = global ptr @3", "@0 = global ptr @1"),
         ("define i8 @f(i8 %4) { 7: add i8 %4, 1 ret i8 %8 }", "%2 = add i8 %0, 1\n  ret i8 %2"),
