@@ -4,6 +4,7 @@ use dynpass_ir::{Attr, AttrKind, Name, Type, TypeKind, name};
 use smallvec::SmallVec;
 
 use super::lexer::{Kind, symbol_name, unquote};
+use super::locals::block_name;
 use super::numbers;
 use super::parser::{Entries, Parsed, Parser, fail};
 use crate::keywords::ASM_KEYWORDS;
@@ -165,7 +166,7 @@ impl Parser<'_> {
         let block = if is_number(text) {
             Name::new([&[NUMBERED_BLOCK], text].concat())
         } else {
-            Name::new(unquote(text))
+            Name::new(block_name(&unquote(text), token.start)?)
         };
         self.findings.block_addresses.push((function, block));
         Ok(Attr::tagged("blockaddress", &[symbol, block.into()]))

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::constants::mismatch;
 use super::lexer::{Kind, Token, unquote};
 use super::parser::{Parsed, Parser, fail};
-use crate::names::{NUMBERED_BLOCK, decimal};
+use crate::names::{NUMBERED_BLOCK, block_number, decimal};
 use crate::types::COMMON;
 
 #[derive(Clone, Copy)]
@@ -52,6 +52,14 @@ pub(super) struct Locals<'a> {
     /// The uses that came before a definition.
     early_uses: Vec<(Local, Token)>,
     next_number: u64,
+}
+
+/// `name`, unless it would be taken for that of a numbered block.
+pub(super) fn block_name(name: &[u8], position: usize) -> Parsed<&[u8]> {
+    match block_number(name) {
+        Some(_) => fail(position, "a block's name cannot be \\01 followed by digits"),
+        None => Ok(name),
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -144,7 +152,7 @@ impl<'a> Parser<'a> {
             return self.clash(local, position);
         };
         match key {
-            Key::Name(name) => self.locals.body.set_block_name(block, name),
+            Key::Name(name) => self.locals.body.set_block_name(block, block_name(name, position)?),
             Key::Number(number) if self.context.has_block_addresses => {
                 self.locals
                     .body

@@ -28,6 +28,13 @@ fn no_name_holds_a_zero_byte() {
 }
 
 #[test]
+fn no_named_block_is_taken_for_a_numbered_one() {
+    assert_refused(r#"define void @f() { ret void «"\011": ret void }"#, "a block's name");
+    let mention = r#"@a = global ptr blockaddress(@f, «%"\011") define void @f() { ret void 1: ret void }"#;
+    assert_refused(mention, "a block's name");
+}
+
+#[test]
 fn faults_at_the_top_level_are_located() {
     for (text, message) in [
         ("«hello", "expected a definition"),
