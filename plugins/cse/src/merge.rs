@@ -40,8 +40,9 @@ struct Walk<'a> {
     conducts: &'a Conducts,
     numbering: Numbering<'a>,
     memory: Memory,
-    table: HashTable<Entry>,
-    /// The entries of the table, in the order of their scopes.
+    /// Indices into `entries`: a quarter of their size, so that a large function's table stays in the cache.
+    table: HashTable<u32>,
+    /// The operations that may be merged into, in the order of their scopes.
     entries: Vec<Entry>,
     /// For each open scope, the length of `entries` and the mark of `memory` at its start.
     scopes: Vec<(usize, usize)>,
@@ -61,8 +62,8 @@ pub fn find(function: &Function, conducts: &Conducts) -> Vec<(Op, Op)> {
         conducts,
         numbering: Numbering::new(function),
         memory: Memory::of(function, conducts),
-        table: HashTable::with_capacity(function.op_bound().min(1 << 10)),
-        entries: Vec::new(),
+        table: HashTable::with_capacity(function.op_bound()),
+        entries: Vec::with_capacity(function.op_bound()),
         scopes: Vec::new(),
         tasks: Vec::new(),
         here: Surroundings { barrier: root, depth: 0, contents: 0 },
@@ -70,12 +71,12 @@ pub fn find(function: &Function, conducts: &Conducts) -> Vec<(Op, Op)> {
         merges: Vec::new(),
     };
     function.regions(root).iter().rev().for_each(|&region| walk.schedule(region));
+    // Nothing looks at the table after the last block, so the scopes around it stay open.
+    walk.tasks.drain(..walk.tasks.iter().take_while(|task| matches!(task, Task::Leave)).count());
     while let Some(task) = walk.tasks.pop() {
         match task {
             Task::Enter(block, number, written) => walk.enter(block, number, written),
             Task::Visit(op) => walk.visit(op),
-            // Nothing is left that could see the table.
-            Task::Leave if walk.tasks.is_empty() => {}
             Task::Leave => walk.leave(),
             Task::Finish(op, outside) => walk.finish(op, outside),
         }
@@ -116,8 +117,8 @@ impl Walk<'_> {
     fn leave(&mut self) {
         let (length, mark) = self.scopes.pop().expect("every scope is entered before it is left");
         self.memory.restore(mark);
-        for gone in self.entries.drain(length..) {
-            self.table.find_entry(gone.hash, |entry| entry.op == gone.op).map(|found| found.remove()).ok();
+        for (gone, index) in self.entries.drain(length..).zip(length as u32..) {
+            self.table.find_entry(gone.hash, |&held| held == index).map(|found| found.remove()).ok();
         }
     }
 
@@ -177,14 +178,18 @@ impl Walk<'_> {
             && (self.may_merge_calls || !function.has(op, Traits::CALL));
         if is_mergeable {
             let new = Entry { hash: hash((own, barrier)), op, barrier };
-            let is_equal = |entry: &Entry| {
+            let is_equal = |&index: &u32| {
+                let entry = self.entries[index as usize];
                 entry.hash == new.hash && entry.barrier == barrier && self.numbering.are_equal(entry.op, op)
             };
-            if let Some(&Entry { op: leader, .. }) = self.table.find(new.hash, is_equal) {
+            if let Some(&index) = self.table.find(new.hash, is_equal) {
+                let leader = self.entries[index as usize].op;
                 self.numbering.merge(op, leader);
                 return self.merges.push((op, leader));
             }
-            self.table.insert_unique(new.hash, new, |entry| entry.hash);
+            self.table.insert_unique(new.hash, self.entries.len() as u32, |&index| {
+                self.entries[index as usize].hash
+            });
             self.entries.push(new);
             self.numbering.number(function.results(op), own);
         }
