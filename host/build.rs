@@ -26,6 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let built = build(&workspace, &out, &names)?;
     let extension = if var("CARGO_CFG_TARGET_VENDOR")? == "apple" { "dylib" } else { "so" };
     println!("cargo::rustc-env=DYNPASS_SHIM={}/libdynpass_shim.{extension}", built.display());
+    // A run starts the program twice, and relocating it would take a tenth of a short one.
+    if var("CARGO_CFG_TARGET_OS")? == "linux" && var("CARGO_CFG_TARGET_ENV")? == "gnu" {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     let mut list = String::from("&[");
     for name in names {
         write!(

@@ -196,6 +196,9 @@
 // Says what the pass did not do, and why. Shown on request.
 #define DYNPASS_SEVERITY_MISSED 4
 
+// How many of an id's low bits are its place in a page of `HostLevel2::nodes`. The others name the page.
+#define DYNPASS_NODE_PAGE_BITS 16
+
 // The tree holds a symbol reference, or unparsed text with an `@` in it.
 #define DYNPASS_HOLDS_SYMBOL 1
 
@@ -425,6 +428,9 @@ typedef uint32_t DynpassNodeId;
 // A unit belongs to the thread that received it, and only until that callback returns.
 typedef struct DynpassUnit DynpassUnit;
 
+// An operation: an index into `Tables::ops`.
+typedef uint32_t DynpassOpId;
+
 // An analysis. Its functions may be called on several threads at once, and only read.
 typedef struct DynpassAnalysisDescriptor {
   // The interface, as in its `analysis` record.
@@ -443,6 +449,9 @@ typedef struct DynpassAnalysisDescriptor {
   void *(*summarize)(struct DynpassUnit *module);
   // Frees what `summarize` made, after every state that was computed from it.
   void (*discard)(void *summary);
+  // A number that stands for what a summary says about a symbol of the top level: while it stays the same, so do
+  // the results for the functions that name the symbol. Without it, any edit of the module may change any result.
+  uint64_t (*digest)(void *summary, DynpassOpId symbol);
 } DynpassAnalysisDescriptor;
 
 // A borrowed array. Element `i` starts `i * stride` bytes after `data`, which lets records grow.
@@ -515,9 +524,6 @@ typedef struct DynpassOpDescription {
   // `InterfaceRecord`s. Since level 2.
   struct DynpassSlice interfaces;
 } DynpassOpDescription;
-
-// An operation: an index into `Tables::ops`.
-typedef uint32_t DynpassOpId;
 
 // One function, or the top level of a module. Any edit may move the tables, but never this struct.
 //
@@ -708,6 +714,27 @@ typedef struct DynpassAnalysis {
   size_t table_size;
 } DynpassAnalysis;
 
+// A node as the host stores it, for plugins to read in place: see `HostLevel2::nodes`. Its integers follow it
+// directly, then its children, then its bytes. Since level 2.
+typedef struct DynpassPackedNode {
+  // A `NODE_` code.
+  uint16_t kind;
+  // As in `NodeRecord`.
+  uint16_t depth;
+  // As in `NodeRecord`.
+  uint32_t holds;
+  // The number of its `int64_t`s.
+  uint32_t integer_count;
+  // The number of its `NodeId`s.
+  uint32_t child_count;
+  // The number of its bytes.
+  size_t byte_count;
+  // As in `NodeRecord`.
+  uint32_t weight;
+  // The host's own, which it changes at any time.
+  uint32_t reserved;
+} DynpassPackedNode;
+
 // The functions of ABI level 2.
 typedef struct DynpassHostLevel2 {
   // The result of an analysis that the pass requires, for the unit as it is now; null if that fails. The
@@ -719,6 +746,20 @@ typedef struct DynpassHostLevel2 {
   // no operands, results or successors. It is created when the phase ends, in the order of the functions that
   // asked, unless a symbol has that name by then. With `is_fresh` the name gets a suffix that no other has.
   DynpassNodeId (*request_symbol)(struct DynpassUnit *unit, const struct DynpassOpSpec *spec, bool is_fresh);
+  // The pages of all nodes, which is faster than `node`: that of an id is `nodes()[id >> NODE_PAGE_BITS][id & mask]`.
+  // A page and an entry are set atomically, once. Where either is null, call `node`: both are set after that, unless
+  // no node has the id. Any thread may call this.
+  const struct DynpassPackedNode *const *const *(*nodes)(void);
+  // From the module's unit, visits these functions (`OpId`s) in parallel. The visitor may edit, as in the function
+  // phase.
+  void (*edit_functions)(struct DynpassUnit *module,
+                         struct DynpassSlice functions,
+                         DynpassFunctionVisitor visitor,
+                         void *data);
+  // In the function phase, says that another run would neither change nor report anything in the function as it is
+  // now. The host may then pass it over until it changes, or a symbol that it names does. In the finish phase it
+  // says the same of that phase, which holds until anything changes.
+  void (*mark_fixpoint)(struct DynpassUnit *unit);
 } DynpassHostLevel2;
 
 // The host's function tables: one for each ABI level, each frozen. A later level appends a field.
@@ -1183,7 +1224,7 @@ extern __attribute__((visibility("hidden"))) const DynpassHostLevel2 *dynpass2;
   static const DynpassAnalysisDescriptor variable = {                          \
       .name = interface_name, .summary = description, .table = &(queries), .table_size = sizeof(queries), __VA_ARGS__}
 
-// Defines the plugin, with its passes. One of these three stands once in a library.
+// Defines the plugin, with its passes. One of these four stands once in a library.
 #define DYNPASS_PLUGIN(plugin_name, plugin_version, ...) \
   DYNPASS_ENTRY_(plugin_name, plugin_version, DYNPASS_KEEP_(DynpassPassDescriptor, passes, __VA_ARGS__))
 
@@ -1196,11 +1237,20 @@ extern __attribute__((visibility("hidden"))) const DynpassHostLevel2 *dynpass2;
 #define DYNPASS_PLUGIN_OF_ANALYSES(plugin_name, plugin_version, ...) \
   DYNPASS_ENTRY_(plugin_name, plugin_version, DYNPASS_KEEP_(DynpassAnalysisDescriptor, analyses, __VA_ARGS__))
 
-#define DYNPASS_KEEP_(type, field, ...)              \
-  const type listed[] = {__VA_ARGS__};               \
-  static type kept[sizeof listed / sizeof *listed];  \
-  memcpy(kept, listed, sizeof listed);               \
-  plugin.field = DYNPASS_SLICE(kept, sizeof kept / sizeof *kept)
+// Defines the plugin, with its analyses in parentheses, and its passes.
+#define DYNPASS_PLUGIN_WITH_ANALYSES(plugin_name, plugin_version, analysis_list, ...)                    \
+  DYNPASS_ENTRY_(plugin_name, plugin_version, DYNPASS_KEEP_(DynpassPassDescriptor, passes, __VA_ARGS__); \
+                 DYNPASS_KEEP_(DynpassAnalysisDescriptor, analyses, DYNPASS_UNPACK_ analysis_list))
+
+#define DYNPASS_UNPACK_(...) __VA_ARGS__
+
+#define DYNPASS_KEEP_(type, field, ...)                             \
+  do {                                                              \
+    const type listed[] = {__VA_ARGS__};                            \
+    static type kept[sizeof listed / sizeof *listed];               \
+    memcpy(kept, listed, sizeof listed);                            \
+    plugin.field = DYNPASS_SLICE(kept, sizeof kept / sizeof *kept); \
+  } while (0)
 
 #define DYNPASS_ENTRY_(plugin_name, plugin_version, ...)                                                \
   DYNPASS_RECORD_ dynpass_record[] =                                                                    \

@@ -25,6 +25,10 @@ pub trait ModuleAnalysis: Sized + Send + Sync + 'static {
     /// Analyses a function, or the top level.
     fn compute(function: &Function, summary: &Arc<Self::Summary>) -> Self;
 
+    /// A number that stands for what the summary says about a symbol, if the result for a function depends only on
+    /// what it says about the symbols that this names. Passes are then spared the functions for which nothing is new.
+    const DIGEST: Option<fn(&Self::Summary, Op) -> u64> = None;
+
     /// The summary, if it never depends on the module.
     #[doc(hidden)]
     fn fixed_summary() -> Option<Self::Summary> {

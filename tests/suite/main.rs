@@ -12,6 +12,7 @@ mod exec;
 mod faults;
 mod fetching;
 mod files;
+mod fixpoints;
 mod fusion;
 mod inspect;
 mod library;

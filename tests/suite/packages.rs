@@ -89,7 +89,11 @@ fn a_lock_refuses_other_bytes_before_loading_them() {
     sandbox.run("run in.mlir -p p.toml --locked").exits(2).says("`dynpass pipeline lock` writes it");
     sandbox.run("pipeline lock p.toml").exits(0);
     assert_eq!(sandbox.read("p.lock").matches("sha256").count(), 1);
-    assert!(sandbox.read("p.lock").ends_with("name = \"cse\"\nversion = \"1.0.0\"\n"));
+    assert!(sandbox.read("p.lock").ends_with(concat!(
+        "name = \"cse\"\nversion = \"",
+        env!("CARGO_PKG_VERSION"),
+        "\"\n"
+    )));
     sandbox.run("run in.mlir -p p.toml --locked").exits(0);
 
     sandbox.announcer("cse.so", ["cse", "1.0.0", "cse"], &[]);

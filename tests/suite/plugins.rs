@@ -33,7 +33,7 @@ fn each_rank_takes_precedence_over_the_next() {
             .exits(0)
             .says(&format!("ran p{rank} 1.0.0"));
     }
-    sandbox.run("pipeline show p.toml").exits(0).prints("listed.so: named in the pipeline's [plugins]; preferred to p4 1.0.0 (installed), cse 1.0.0 (standard)");
+    sandbox.run("pipeline show p.toml").exits(0).prints("listed.so: named in the pipeline's [plugins]; preferred to p4 1.0.0 (installed), cse 1.1.0 (standard)");
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn each_standard_pass_can_be_replaced_in_three_ways() {
             sandbox
                 .run(&format!("pipeline show {flags}"))
                 .exits(0)
-                .prints(&format!("mine.so: {why}; preferred to {pass} 1.0.0 (standard)"));
+                .prints(&format!("mine.so: {why}; preferred to {pass} 1.1.0 (standard)"));
         };
         check(&format!("--passes {pass} --plugin mine.so"), "given with --plugin");
         check("-p p.toml", "named in the pipeline's [plugins]");

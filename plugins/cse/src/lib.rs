@@ -65,9 +65,15 @@ impl ModulePass for Cse {
             match round(function, context) {
                 Progress::MayFindMore => {}
                 Progress::MaySharpen if sharpenings < MAX_SHARPENINGS => sharpenings += 1,
-                _ => break,
+                Progress::MaySharpen => return,
+                Progress::Done => break,
             }
         }
+        function.mark_fixpoint();
+    }
+
+    fn finish(&self, module: &mut Module, _: &Context) {
+        module.mark_fixpoint();
     }
 }
 

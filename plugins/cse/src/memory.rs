@@ -14,7 +14,7 @@
 //! overwrites. Any other read gets a *version*, the state that it depends on, and is compared like a computation.
 
 use dynpass_sdk::analysis::{Address, Alias, Conduct, Conducts, MemoryAccess, MemoryLocation, MemorySsa};
-use dynpass_sdk::semantics::{self, Transfer};
+use dynpass_sdk::semantics::{self, Overwrite, Transfer};
 use dynpass_sdk::{Attr, Dictionary, Function, Op, Optional, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -76,6 +76,8 @@ pub struct Memory<'a> {
     frozen: Vec<(MemoryLocation, u32)>,
     /// The latest store with its cell, while nothing can have seen it.
     unseen_store: Option<(Op, usize)>,
+    /// Whether a fill or a copy so far writes through a pointer that has turned out to be another.
+    has_merged_fill: bool,
     /// Whether the alias analysis may know more once this round's edits are made.
     pub may_sharpen: bool,
 }
@@ -97,6 +99,7 @@ impl<'a> Memory<'a> {
             undo: Vec::new(),
             frozen: Vec::new(),
             unseen_store: None,
+            has_merged_fill: false,
             may_sharpen: false,
         })
     }
@@ -121,7 +124,11 @@ impl<'a> Memory<'a> {
     }
 
     /// Passes an operation that has some effect, and is no load or store.
-    pub fn pass(&mut self, op: Op, conduct: Conduct) {
+    pub fn pass(&mut self, values: &Values, op: Op, conduct: Conduct) {
+        if let Some(fill) = Overwrite::of(self.function, op) {
+            let base = self.alias.address(self.function, fill.pointer).base;
+            self.has_merged_fill |= values.leader(base) != base;
+        }
         let only_waits = conduct == Conduct::MAY_NOT_RETURN && self.function.regions(op).is_empty();
         if !only_waits || semantics::may_leave(self.function, op) {
             self.unseen_store = None;
@@ -234,6 +241,7 @@ impl<'a> Memory<'a> {
             self.frozen_since(address, access.location).unwrap_or_else(|| self.ssa.before(function, op));
         let clobber =
             if known.is_constant { 0 } else { self.ssa.clobber_between(function, access, from, known.state) };
+        self.may_sharpen |= clobber > known.state && self.has_merged_fill;
         if clobber > known.state && !self.may_sharpen {
             // Two addresses that have become equal in part may now be told apart.
             let is_merged = |transfer: Transfer| {

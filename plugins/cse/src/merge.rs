@@ -283,7 +283,7 @@ impl Walk<'_> {
         let Some(transfer) =
             Transfer::of(self.function, op).filter(|_| !self.here.is_in_graph && !self.pinned.contains(op))
         else {
-            memory.pass(op, self.conducts.get(op));
+            memory.pass(&self.numbering.values, op, self.conducts.get(op));
             return None;
         };
         Some(memory.transfer(&self.numbering, op, transfer, self.here.barrier))

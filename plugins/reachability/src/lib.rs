@@ -31,7 +31,7 @@ mod writes;
 use dynpass_sdk::analysis::Inflows;
 use dynpass_sdk::llvm::DataLayout;
 use dynpass_sdk::semantics::Narrowing;
-use dynpass_sdk::{Choice, Function, Module, ModulePass, pass, plugin, semantics};
+use dynpass_sdk::{Choice, Function, HandleSet, Module, ModulePass, Op, pass, plugin, semantics};
 
 use crate::mark::Marker;
 use crate::overwrites::Overwrites;
@@ -79,12 +79,14 @@ impl ModulePass for Reachability {
     }
 
     fn run(&self, function: &mut Function, layout: &DataLayout) {
-        if self.remove != Remove::Symbols && function.holds_code() {
-            clean(function, layout, self.scope);
+        if self.remove == Remove::Symbols || !function.holds_code() || !clean(function, layout, self.scope) {
+            function.mark_fixpoint();
         }
     }
 
     fn finish(&self, module: &mut Module, layout: &DataLayout) {
+        // Any edit below takes this back.
+        module.mark_fixpoint();
         if self.scope == Scope::Local || self.remove == Remove::Code {
             return;
         }
@@ -116,21 +118,27 @@ impl ModulePass for Reachability {
                 });
                 module.set_properties(plan.function, properties.expect("plans are for functions"));
             }
-            for plan in &plans {
-                module.edit_function(plan.function, |function| {
+            let edited: Vec<Op> = plans.iter().map(|plan| plan.function).collect();
+            let mut untidy = HandleSet::new();
+            untidy.extend(plans.iter().filter(|plan| plan.may_leave_more).map(|plan| plan.function));
+            let rescans = module.edit_functions(&edited, |function| {
+                if untidy.contains(function.declaration()) {
                     clean(function, layout, Scope::Global);
-                    scans.update(function);
-                });
-            }
+                }
+                scans.rescan(function)
+            });
+            scans.update(rescans);
         }
     }
 }
 
-fn clean(function: &mut Function, layout: &DataLayout, scope: Scope) {
+/// Removes what is dead in a function, and says whether another look might find more.
+fn clean(function: &mut Function, layout: &DataLayout, scope: Scope) -> bool {
     let is_global = scope == Scope::Global;
     if is_global {
         blocks::erase_unreachable(function);
     }
+    let mut has_swept = false;
     for repeat in 0.. {
         let inflows = Inflows::of(function);
         let (stores, overwrites) =
@@ -147,6 +155,7 @@ fn clean(function: &mut Function, layout: &DataLayout, scope: Scope) {
         writes::erase(function, &dead_stores, "nothing reads what it writes");
         let sweep = Sweep::plan(function, &inflows, &liveness);
         may_find_more |= depends_on_aliasing && sweep.sharpens_aliasing(function);
+        has_swept = !sweep.is_empty() || !dead_stores.is_empty() || repeat >= MAX_REPEATS;
         sweep.apply(function);
         may_find_more |= !overwrites.is_empty() && repeat < MAX_REPEATS && redundant::erase(function, layout);
         if !may_find_more {
@@ -154,4 +163,5 @@ fn clean(function: &mut Function, layout: &DataLayout, scope: Scope) {
         }
     }
     function.release_debug_uses();
+    has_swept
 }

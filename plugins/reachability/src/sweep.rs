@@ -84,6 +84,10 @@ impl Sweep {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.ops.is_empty() && self.values.is_empty() && self.branches.is_empty()
+    }
+
     /// Whether fewer buffers may alias or escape once these edits are made.
     pub fn sharpens_aliasing(&self, function: &Function) -> bool {
         let mut erased = self.ops.iter().flat_map(|&op| function.walk_from(op));

@@ -38,7 +38,10 @@ struct Collector {
 }
 
 impl Collector {
-    fn add_op(&mut self, body: &Body, op: Op) {
+    /// Forgets all, and takes the mentions of one operation.
+    fn restart(&mut self, body: &Body, op: Op) {
+        self.finder.reset();
+        self.mentions.clear();
         self.add(body, op, false);
     }
 
@@ -78,7 +81,7 @@ fn plain_prefix(name: Name) -> Option<Name> {
 }
 
 /// What one function names.
-struct Scan {
+pub struct Scan {
     /// All but `callees`.
     mentions: Vec<Mention>,
     /// What it calls in a way that could follow a change of signature.
@@ -129,8 +132,14 @@ impl Scans {
     }
 
     /// Looks again at a function that has been edited.
-    pub fn update(&mut self, function: &Function) {
-        self.functions[self.places[&function.declaration()]].1 = Scan::of(function, &self.may_go);
+    pub fn rescan(&self, function: &Function) -> Scan {
+        Scan::of(function, &self.may_go)
+    }
+
+    pub fn update(&mut self, rescans: Vec<(Op, Scan)>) {
+        for (function, scan) in rescans {
+            self.functions[self.places[&function]].1 = scan;
+        }
     }
 
     /// The live functions, in the order of the text.
@@ -170,12 +179,34 @@ impl Found {
 struct Marker<'a> {
     module: &'a Module,
     symbols: Symbols,
-    /// The symbols that may go and are not known to be needed, by any name that may mean them.
-    candidates: FxHashMap<Name, Vec<Op>>,
-    /// The same, by their keys in assembly.
-    by_assembly_key: FxHashMap<&'static [u8], Vec<Op>>,
+    may_go: &'a HandleSet<Op>,
+    /// Made for the first mention that is no plain reference.
+    spellings: Option<Spellings>,
     found: Found,
     pending: Vec<Op>,
+}
+
+/// The symbols that may go and are not known to be needed.
+#[derive(Default)]
+struct Spellings {
+    /// By any name that may mean them.
+    by_name: FxHashMap<Name, Vec<Op>>,
+    by_assembly_key: FxHashMap<&'static [u8], Vec<Op>>,
+}
+
+impl Spellings {
+    fn of(module: &Module, may_go: &HandleSet<Op>) -> Self {
+        let mut all = Self::default();
+        for op in module.walk().filter(|&op| may_go.contains(op)) {
+            let Some(name) = module.symbol_name(op) else { continue };
+            all.by_name.entry(name).or_default().push(op);
+            if let Some(prefix) = plain_prefix(name) {
+                all.by_name.entry(prefix).or_default().push(op);
+            }
+            all.by_assembly_key.entry(assembly::key(name)).or_default().push(op);
+        }
+        all
+    }
 }
 
 impl Marker<'_> {
@@ -190,8 +221,12 @@ impl Marker<'_> {
         self.mark(op);
     }
 
+    fn spellings(&mut self) -> &mut Spellings {
+        self.spellings.get_or_insert_with(|| Spellings::of(self.module, self.may_go))
+    }
+
     fn mark_loose(&mut self, name: Name) {
-        for op in self.candidates.remove(&name).unwrap_or_default() {
+        for op in self.spellings().by_name.remove(&name).unwrap_or_default() {
             self.mark_addressed(op);
         }
     }
@@ -201,7 +236,7 @@ impl Marker<'_> {
         match *mention {
             Mention::Loose(name) => self.mark_loose(name),
             Mention::Assembly(key) => {
-                for op in self.by_assembly_key.remove(key).unwrap_or_default() {
+                for op in self.spellings().by_assembly_key.remove(key).unwrap_or_default() {
                     self.mark_addressed(op);
                 }
             }
@@ -227,8 +262,8 @@ pub fn mark(module: &Module, scans: &Scans) -> Found {
     let mut marker = Marker {
         module,
         symbols: Symbols::of(module),
-        candidates: FxHashMap::default(),
-        by_assembly_key: FxHashMap::default(),
+        may_go: &scans.may_go,
+        spellings: None,
         found: Found {
             dead: Vec::new(),
             is_live: vec![false; module.op_bound()],
@@ -238,17 +273,13 @@ pub fn mark(module: &Module, scans: &Scans) -> Found {
     };
     let removable = || module.walk().filter(|&op| scans.may_go.contains(op));
     let mut comdats: FxHashMap<Attr, Vec<Op>> = FxHashMap::default();
-    for (op, name) in removable().filter_map(|op| Some((op, module.symbol_name(op)?))) {
-        marker.candidates.entry(name).or_default().push(op);
-        if let Some(prefix) = plain_prefix(name) {
-            marker.candidates.entry(prefix).or_default().push(op);
-        }
-        marker.by_assembly_key.entry(assembly::key(name)).or_default().push(op);
+    for op in removable() {
         if let Some(comdat) = semantics::comdat(module, op) {
             comdats.entry(comdat).or_default().push(op);
         }
     }
     marker.mark(module.root());
+    let mut collector = Collector::default();
     while let Some(op) = marker.pending.pop() {
         if let Some(parent) = module.parent(op) {
             marker.mark(parent);
@@ -264,8 +295,7 @@ pub fn mark(module: &Module, scans: &Scans) -> Found {
         {
             marker.mark_addressed(member);
         }
-        let mut collector = Collector::default();
-        collector.add_op(module, op);
+        collector.restart(module, op);
         let scan = scans.places.get(&op).map(|&place| &scans.functions[place].1);
         for mention in collector.mentions.iter().chain(scan.into_iter().flat_map(|scan| &scan.mentions)) {
             marker.follow(op, mention);

@@ -11,7 +11,7 @@ use std::ffi::{c_char, c_void};
 
 use abi_stable::StableAbi;
 
-use crate::{NodeId, OpSpec, Text, Unit};
+use crate::{FunctionVisitor, NodeId, OpId, OpSpec, PackedNode, Slice, Text, Unit};
 
 /// An analysis. Its functions may be called on several threads at once, and only read.
 #[repr(C)]
@@ -32,6 +32,9 @@ pub struct AnalysisDescriptor {
     pub summarize: Option<unsafe extern "C" fn(module: *mut Unit) -> *mut c_void>,
     /// Frees what `summarize` made, after every state that was computed from it.
     pub discard: Option<unsafe extern "C" fn(summary: *mut c_void)>,
+    /// A number that stands for what a summary says about a symbol of the top level: while it stays the same, so do
+    /// the results for the functions that name the symbol. Without it, any edit of the module may change any result.
+    pub digest: Option<unsafe extern "C" fn(summary: *mut c_void, symbol: OpId) -> u64>,
 }
 
 /// The result of an analysis on one body, as that was when the result was asked for.
@@ -60,4 +63,22 @@ pub struct HostLevel2 {
     /// no operands, results or successors. It is created when the phase ends, in the order of the functions that
     /// asked, unless a symbol has that name by then. With `is_fresh` the name gets a suffix that no other has.
     pub request_symbol: unsafe extern "C" fn(unit: *mut Unit, spec: *const OpSpec, is_fresh: bool) -> NodeId,
+    /// The pages of all nodes, which is faster than `node`: that of an id is `nodes()[id >> NODE_PAGE_BITS][id & mask]`.
+    /// A page and an entry are set atomically, once. Where either is null, call `node`: both are set after that, unless
+    /// no node has the id. Any thread may call this.
+    #[sabi(unsafe_opaque_field)]
+    pub nodes: unsafe extern "C" fn() -> *const *const *const PackedNode,
+    /// From the module's unit, visits these functions (`OpId`s) in parallel. The visitor may edit, as in the function
+    /// phase.
+    #[sabi(unsafe_opaque_field)]
+    pub edit_functions: unsafe extern "C" fn(
+        module: *mut Unit,
+        functions: Slice,
+        visitor: FunctionVisitor,
+        data: *mut c_void,
+    ),
+    /// In the function phase, says that another run would neither change nor report anything in the function as it is
+    /// now. The host may then pass it over until it changes, or a symbol that it names does. In the finish phase it
+    /// says the same of that phase, which holds until anything changes.
+    pub mark_fixpoint: unsafe extern "C" fn(unit: *mut Unit),
 }

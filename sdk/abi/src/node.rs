@@ -37,6 +37,32 @@ pub struct NodeRecord {
     pub weight: u32,
 }
 
+/// A node as the host stores it, for plugins to read in place: see `HostLevel2::nodes`. Its integers follow it
+/// directly, then its children, then its bytes. Since level 2.
+#[repr(C)]
+#[derive(Debug)]
+pub struct PackedNode {
+    /// A `NODE_` code.
+    pub kind: u16,
+    /// As in `NodeRecord`.
+    pub depth: u16,
+    /// As in `NodeRecord`.
+    pub holds: u32,
+    /// The number of its `int64_t`s.
+    pub integer_count: u32,
+    /// The number of its `NodeId`s.
+    pub child_count: u32,
+    /// The number of its bytes.
+    pub byte_count: usize,
+    /// As in `NodeRecord`.
+    pub weight: u32,
+    /// The host's own, which it changes at any time.
+    pub reserved: u32,
+}
+
+/// How many of an id's low bits are its place in a page of `HostLevel2::nodes`. The others name the page.
+pub const NODE_PAGE_BITS: u32 = 16;
+
 /// The tree holds a symbol reference, or unparsed text with an `@` in it.
 pub const HOLDS_SYMBOL: u32 = 1;
 

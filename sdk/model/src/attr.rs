@@ -249,7 +249,10 @@ impl Attr {
     /// An integer, wrapped into `ty`, which must be an integer type or `index`.
     #[track_caller]
     pub fn integer(ty: Type, value: i64) -> Self {
-        Self::new(AttrKind::Integer { ty, words: &[value] })
+        match number::canonical_word(ty, value) {
+            Some(word) => Self(Parts::leaf(NODE_INTEGER).children(&[ty]).integers(&[word]).intern()),
+            None => Self::new(AttrKind::Integer { ty, words: &[value] }),
+        }
     }
 
     /// An `f32`.
@@ -269,7 +272,7 @@ impl Attr {
 
     /// A list.
     pub fn array(elements: &[Attr]) -> Self {
-        Self::new(AttrKind::Array(elements))
+        Self(Parts::leaf(NODE_ARRAY).children(elements).intern())
     }
 
     /// `@name`.
@@ -298,6 +301,7 @@ impl Attr {
     }
 
     /// The value of an integer that fits an `i64`.
+    #[inline]
     pub fn as_integer(self) -> Option<i64> {
         match self.node().parts() {
             Parts { kind: NODE_INTEGER, integers: &[value], .. } => Some(value),
@@ -306,6 +310,7 @@ impl Attr {
     }
 
     /// A string without a type, as a name.
+    #[inline]
     pub fn as_name(self) -> Option<Name> {
         matches!(self.node().parts(), Parts { kind: NODE_STRING, children: [], .. })
             .then_some(Name::from_id(self.0))
@@ -319,24 +324,35 @@ impl Attr {
         }
     }
 
+    /// Its children, if it is of this kind. That spares decoding it whole.
+    #[inline]
+    fn children_as<T: Word>(self, kind: u32) -> Option<&'static [T]> {
+        let parts = self.node().parts();
+        (parts.kind == kind).then(|| cast(parts.children))
+    }
+
     /// The type that a type attribute holds.
+    #[inline]
     pub fn as_type(self) -> Option<Type> {
-        if let AttrKind::Type(ty) = self.kind() { Some(ty) } else { None }
+        self.children_as(NODE_TYPE)?.first().copied()
     }
 
     /// The elements of a list.
+    #[inline]
     pub fn as_array(self) -> Option<&'static [Attr]> {
-        if let AttrKind::Array(elements) = self.kind() { Some(elements) } else { None }
+        self.children_as(NODE_ARRAY)
     }
 
     /// A dictionary.
+    #[inline]
     pub fn as_dictionary(self) -> Option<Dictionary> {
-        if let AttrKind::Dictionary(dictionary) = self.kind() { Some(dictionary) } else { None }
+        (self.node().parts().kind == NODE_DICTIONARY).then_some(Dictionary::from_id(self.0))
     }
 
     /// The names of a symbol reference, outermost first.
+    #[inline]
     pub fn as_symbol(self) -> Option<&'static [Name]> {
-        if let AttrKind::Symbol(names) = self.kind() { Some(names) } else { None }
+        self.children_as(NODE_SYMBOL)
     }
 
     /// An affine map.
@@ -345,12 +361,14 @@ impl Attr {
     }
 
     /// The keyword and the arguments of a tagged attribute.
+    #[inline]
     pub fn as_tagged(self) -> Option<(&'static str, &'static [Attr])> {
         let node = self.node();
         (node.parts().kind == NODE_TAGGED).then(|| (node.text(), cast(node.parts().children)))
     }
 
     /// The elements of an `array<iN: ...>` of up to 64 bits, sign-extended.
+    #[inline]
     pub fn as_integer_array(self) -> Option<impl ExactSizeIterator<Item = i64> + Clone + use<>> {
         let Parts { kind: NODE_DENSE_ARRAY, children: &[element], bytes, .. } = self.node().parts() else {
             return None;

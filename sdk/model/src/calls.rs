@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Arity, Attr, Body, Op, Traits, Type, Value, name};
+use crate::{Arity, Attr, Body, Group, Op, Traits, Type, Value, name};
 
 /// What a call calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,11 @@ impl Body {
             return None;
         }
         let is_symbol = |attr: &Attr| attr.as_symbol().is_some();
-        match self.operand_group(op, name!("callee")).first() {
+        // Where it comes first, the sizes of the groups need not be read.
+        let is_first =
+            self.description(op).operands().next() == Some(Group::new(name!("callee"), Arity::One));
+        let operands = if is_first { self.operands(op) } else { self.operand_group(op, name!("callee")) };
+        match operands.first() {
             Some(&value) => {
                 Some(self.constant(value).filter(is_symbol).map_or(Callee::Value(value), Callee::Symbol))
             }

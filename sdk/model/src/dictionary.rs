@@ -35,6 +35,12 @@ impl Name {
         self.node().parts().bytes
     }
 
+    /// Whether it sorts before another. The first letter mostly tells.
+    #[inline]
+    pub(crate) fn precedes(self, other: Self) -> bool {
+        self.bytes().iter().lt(other.bytes())
+    }
+
     /// Its text, with a replacement character for each byte that is not UTF-8.
     pub fn text(self) -> std::borrow::Cow<'static, str> {
         String::from_utf8_lossy(self.bytes())
@@ -113,9 +119,11 @@ impl Dictionary {
         if entries.is_empty() {
             return Self::EMPTY;
         }
-        entries.reverse();
-        entries.sort_by_key(|&[name, _]| Name(name).bytes());
-        entries.dedup_by_key(|&mut [name, _]| name);
+        if !entries.is_sorted_by(|a, b| Name(a[0]).precedes(Name(b[0]))) {
+            entries.reverse();
+            entries.sort_by(|a, b| Name(a[0]).bytes().iter().cmp(Name(b[0]).bytes()));
+            entries.dedup_by_key(|&mut [name, _]| name);
+        }
         Self(Parts::leaf(NODE_DICTIONARY).children(entries.as_flattened()).intern())
     }
 
@@ -147,7 +155,7 @@ impl Dictionary {
     /// This dictionary without an entry.
     #[must_use]
     pub fn without(self, key: impl Key) -> Self {
-        Self::new(self.iter().filter(|&(name, _)| !key.is(name)))
+        if self.get(key).is_none() { self } else { Self::new(self.iter().filter(|&(name, _)| !key.is(name))) }
     }
 }
 

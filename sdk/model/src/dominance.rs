@@ -14,26 +14,57 @@ pub struct Cfg {
     pub successors: Graph,
     /// The edges, turned round.
     pub predecessors: Graph,
-    nodes: FxHashMap<Block, u32>,
+    nodes: Nodes,
+}
+
+/// The node of each block. A region's blocks mostly have neighbouring handles, and then index a list.
+#[derive(Debug)]
+enum Nodes {
+    Dense { first: usize, nodes: Vec<Option<u32>> },
+    Sparse(FxHashMap<Block, u32>),
+}
+
+impl Nodes {
+    fn of(blocks: &[Block]) -> Self {
+        let indices = || blocks.iter().map(|block| block.index());
+        let (first, last) = (indices().min().unwrap_or(0), indices().max().unwrap_or(0));
+        if last - first > 8 * blocks.len() {
+            return Self::Sparse(blocks.iter().copied().zip(0..).collect());
+        }
+        let mut nodes = vec![None; last - first + 1];
+        for (index, node) in indices().zip(0..) {
+            nodes[index - first] = Some(node);
+        }
+        Self::Dense { first, nodes }
+    }
+
+    #[inline]
+    fn get(&self, block: Block) -> Option<u32> {
+        match self {
+            Self::Dense { first, nodes } => *nodes.get(block.index().checked_sub(*first)?)?,
+            Self::Sparse(nodes) => nodes.get(&block).copied(),
+        }
+    }
 }
 
 impl Cfg {
     /// Builds the graph. Edges that leave the region, which the verifier refuses, are left out.
     pub fn of(body: &Body, region: Region) -> Self {
         let blocks: Vec<Block> = body.blocks(region).collect();
-        let nodes: FxHashMap<Block, u32> = blocks.iter().copied().zip(0..).collect();
+        let nodes = Nodes::of(&blocks);
         let mut edges = Vec::with_capacity(blocks.len() * 2);
         for (from, &block) in (0..).zip(&blocks) {
-            edges.extend(body.block_successors(block).iter().filter_map(|to| Some((from, *nodes.get(to)?))));
+            edges.extend(body.block_successors(block).iter().filter_map(|&to| Some((from, nodes.get(to)?))));
         }
         let successors = Graph::new(blocks.len(), edges.iter().copied());
-        Self { predecessors: successors.reversed(), successors, blocks, nodes }
+        let predecessors = Graph::new(blocks.len(), edges.iter().map(|&(from, to)| (to, from)));
+        Self { predecessors, successors, blocks, nodes }
     }
 
     /// The node of a block. Panics if the block is of another region.
     #[inline]
     pub fn node(&self, block: Block) -> u32 {
-        self.nodes[&block]
+        self.nodes.get(block).expect("the block is of another region")
     }
 
     /// The block of a node.

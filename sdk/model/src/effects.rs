@@ -116,11 +116,9 @@ impl Body {
             };
             let applies =
                 |target: &&Value| record.condition != abi::WHEN_BUFFER || self.may_be_buffer(**target);
-            effects.extend(targets.iter().filter(applies).map(|&target| Effect {
-                kind,
-                target: Some(target),
-                resource,
-            }));
+            for &target in targets.iter().filter(applies) {
+                effects.push(Effect { kind, target: Some(target), resource });
+            }
         }
         effects
     }
@@ -144,7 +142,9 @@ impl Body {
             let are_paired = kind == ViewKind::Same && results.len() == sources.len();
             for (index, &result) in results.iter().enumerate() {
                 let sources = if are_paired { &sources[index..=index] } else { sources };
-                views.extend(sources.iter().map(|&source| View { kind, result, source }));
+                for &source in sources {
+                    views.push(View { kind, result, source });
+                }
             }
         }
         views

@@ -17,6 +17,9 @@ fn part(range: Range<usize>, sizes: impl Iterator<Item = i64>, index: usize) -> 
 #[inline]
 fn shared(groups: impl ExactSizeIterator<Item = Group> + Clone, total: usize, index: usize) -> Range<usize> {
     let fixed = groups.clone().filter(|group| group.arity == Arity::One).count();
+    if fixed == groups.len() && index < fixed.min(total) {
+        return index..index + 1;
+    }
     let share = total.saturating_sub(fixed).checked_div(groups.len() - fixed).unwrap_or(0);
     part(0..total, groups.map(|group| if group.arity == Arity::One { 1 } else { share as i64 }), index)
 }

@@ -133,7 +133,7 @@ macro_rules! interned {
             }
 
             /// Its interned node.
-            #[inline]
+            #[inline(always)]
             pub fn node(self) -> $crate::node::Node {
                 $crate::node::Node::of(self.0)
             }

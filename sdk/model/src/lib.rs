@@ -21,6 +21,8 @@ mod flow;
 pub mod graph;
 mod groups;
 mod handles;
+#[doc(hidden)]
+pub mod huge_pages;
 pub mod llvm;
 mod mentions;
 pub mod node;

@@ -56,7 +56,9 @@ impl SymbolFinder {
             Definition::Constant(constant) => Some(constant),
             _ => None,
         });
-        for attr in body.properties(op).iter().map(|(_, value)| value).chain(constants) {
+        let properties =
+            Some(body.properties(op)).filter(|all| all.node().holds_symbol()).unwrap_or_default();
+        for attr in properties.iter().map(|(_, value)| value).chain(constants) {
             if skipped.take_if(|skipped| *skipped == attr).is_none() {
                 search(attr.id());
             }
@@ -75,6 +77,7 @@ impl SymbolFinder {
 
     /// Makes it report every mention again, as is needed in another scope.
     pub fn reset(&mut self) {
-        self.seen.clear();
+        // Clearing takes as long as the set ever was large.
+        if self.seen.capacity() > 64 { self.seen = FxHashSet::default() } else { self.seen.clear() }
     }
 }

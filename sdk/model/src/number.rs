@@ -1,8 +1,10 @@
 //! How numbers are stored in nodes.
 
+use dynpass_abi::{NODE_INDEX_TYPE, NODE_INTEGER_TYPE};
 use smallvec::SmallVec;
 
-use crate::{Signedness, Type, TypeKind};
+use crate::node::Parts;
+use crate::{Signedness, Type};
 
 macro_rules! float_formats {
     ($($variant:ident $name:literal $width:literal,)*) => {
@@ -60,15 +62,24 @@ pub(crate) fn join(low: i64, high: i64) -> u128 {
 }
 
 /// The width of an integer type, and whether its values are kept without a sign.
+#[inline]
 fn range_of(ty: Type) -> Option<(u32, bool)> {
-    match ty.kind() {
-        TypeKind::Index => Some((64, false)),
-        TypeKind::Integer { width, signedness } => Some((
-            width,
-            signedness == Signedness::Unsigned || (width == 1 && signedness == Signedness::Signless),
+    match ty.node().parts() {
+        Parts { kind: NODE_INDEX_TYPE, .. } => Some((64, false)),
+        Parts { kind: NODE_INTEGER_TYPE, integers: &[width, signedness], .. } => Some((
+            width as u32,
+            signedness == Signedness::Unsigned as i64
+                || (width == 1 && signedness == Signedness::Signless as i64),
         )),
         _ => None,
     }
+}
+
+/// What [`canonical`] makes of one word, for the usual types: those of up to 64 bits with a sign.
+#[inline]
+pub(crate) fn canonical_word(ty: Type, word: i64) -> Option<i64> {
+    let (width @ 1..=64, false) = range_of(ty)? else { return None };
+    Some(word << (64 - width) >> (64 - width))
 }
 
 /// Wraps a two's complement number into the range of `ty`, in the fewest words.
@@ -99,12 +110,14 @@ pub(crate) fn canonical(ty: Type, words: &[i64]) -> Option<SmallVec<[i64; 2]>> {
 }
 
 pub(crate) fn is_canonical(ty: Type, words: &[i64]) -> bool {
-    canonical(ty, words).is_some_and(|canonical| canonical[..] == *words)
+    matches!(*words, [word] if canonical_word(ty, word) == Some(word))
+        || canonical(ty, words).is_some_and(|canonical| canonical[..] == *words)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::TypeKind;
 
     #[test]
     fn integers_wrap_into_their_type() {
@@ -121,6 +134,9 @@ mod tests {
         ];
         for (ty, words, expected) in cases {
             assert_eq!(canonical(ty, words).unwrap()[..], *expected, "{words:?} as {ty:?}");
+            if let &[word] = words {
+                assert!(canonical_word(ty, word).is_none_or(|word| [word] == expected), "{word} as {ty:?}");
+            }
         }
     }
 }

@@ -199,26 +199,28 @@ impl Type {
     }
 
     /// Whether it is `index`.
+    #[inline]
     pub fn is_index(self) -> bool {
         self.node().parts().kind == NODE_INDEX_TYPE
     }
 
     /// Whether it is a memref, ranked or not.
+    #[inline]
     pub fn is_memref(self) -> bool {
         matches!(self.node().parts().kind, NODE_MEMREF_TYPE | NODE_UNRANKED_MEMREF_TYPE)
     }
 
     /// Whether its values refer to memory: a memref or a pointer.
+    #[inline]
     pub fn is_buffer(self) -> bool {
         matches!(self.node().parts().kind, NODE_MEMREF_TYPE | NODE_UNRANKED_MEMREF_TYPE | NODE_POINTER_TYPE)
     }
 
     /// The inputs and results, if it is a function type.
+    #[inline]
     pub fn signature(self) -> Option<(&'static [Type], &'static [Type])> {
-        match self.kind() {
-            TypeKind::Function { inputs, results, .. } => Some((inputs, results)),
-            _ => None,
-        }
+        let Parts { kind, children, integers, .. } = self.node().parts();
+        (kind == NODE_FUNCTION_TYPE).then(|| cast(children).split_at(integers[0] as usize))
     }
 
     /// The shape of a vector, a ranked tensor or a ranked memref.
@@ -228,6 +230,7 @@ impl Type {
     }
 
     /// The element type of a vector, tensor or memref; any other type is its own element.
+    #[inline]
     pub fn element(self) -> Type {
         let parts = self.node().parts();
         if (NODE_VECTOR_TYPE..=NODE_UNRANKED_MEMREF_TYPE).contains(&parts.kind) {

@@ -101,7 +101,7 @@ impl Body {
     #[inline]
     pub fn walk_from(&self, top: Op) -> impl Iterator<Item = Op> + Clone + '_ {
         successors(Some(top), move |&op| match self.next(op) {
-            Some(next) if op != top && self.regions(op).is_empty() => Some(next),
+            Some(next) if op != top && self.op_record(op).region_count == 0 => Some(next),
             _ => self.enter_or_leave(op, top),
         })
     }
@@ -109,6 +109,13 @@ impl Body {
     /// The rare step of a walk, kept apart so that the usual one is inlined.
     #[inline(never)]
     fn enter_or_leave(&self, op: Op, top: Op) -> Option<Op> {
+        // Most often a block has ended, and the next one goes on.
+        if op != top
+            && self.op_record(op).region_count == 0
+            && let Some(first) = self.block_of(op).and_then(|block| self.first_op(self.next_block(block)?))
+        {
+            return Some(first);
+        }
         self.first_inside(self.regions(op)).or_else(|| self.following(op, top))
     }
 

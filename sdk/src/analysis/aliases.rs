@@ -23,8 +23,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Inflows, Linkage, UnionFind};
 use crate::{
-    Attr, Definition, Effect, EffectKind, Function, HandleSet, Op, Traits, TypeKind, Use, Value, llvm,
-    semantics,
+    Attr, Definition, Effect, EffectKind, Function, HandleSet, Op, ShortList, Traits, TypeKind, Use, Value,
+    llvm, semantics,
 };
 
 super::flags::flags! {
@@ -224,7 +224,7 @@ impl Builder<'_> {
             self.unite(value, view.source);
         }
         let allocates = |effect: &Effect| effect.kind == EffectKind::Allocate && effect.target == Some(value);
-        if function.effects(op).iter().any(allocates) {
+        if !function.is_always_pure(op) && function.effects(op).iter().any(allocates) {
             self.add(value, Provenance::ALLOCATION);
             if !function.is_in_thread_memory(value) {
                 self.escape(value, function.root());
@@ -281,7 +281,9 @@ impl Builder<'_> {
             {
                 continue;
             }
-            let (borrowed, views) = (function.behaviour(op).borrowed, function.views(op));
+            let borrowed =
+                if function.is_always_pure(op) { ShortList::new() } else { function.behaviour(op).borrowed };
+            let views = function.views(op);
             let is_null = |&operand: &Value| function.constant(operand).is_some_and(llvm::is_null);
             let only_inspects = match function.name(op) {
                 "memref.dim" | "memref.rank" => true,

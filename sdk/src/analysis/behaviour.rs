@@ -35,11 +35,12 @@ impl Function {
             let targeted = effects.iter().filter(|other| other == effect).count();
             self.operands(op).iter().filter(|&&operand| Some(operand) == effect.target).count() == targeted
         };
-        let borrowed = if is_unknown {
-            ShortList::new()
-        } else {
-            effects.iter().filter(is_only_target).filter_map(|effect| effect.target).collect()
-        };
+        let mut borrowed = ShortList::new();
+        for effect in effects.iter().filter(|effect| !is_unknown && is_only_target(effect)) {
+            if let Some(target) = effect.target {
+                borrowed.push(target);
+            }
+        }
         let may_not_return = is_unknown || self.has(op, Traits::MAY_NOT_END) || self.has_cyclic_region(op);
         Behaviour { effects, may_not_return, borrowed }
     }
@@ -109,7 +110,7 @@ impl Conduct {
         if behaviour.may_not_return {
             conduct |= Self::MAY_NOT_RETURN;
         }
-        for effect in behaviour.effects {
+        for effect in &behaviour.effects[..] {
             conduct |= match effect.kind {
                 EffectKind::Read => Self::READS,
                 EffectKind::Allocate

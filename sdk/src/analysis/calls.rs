@@ -7,10 +7,12 @@
 //! %n = call i64 @strlen(ptr %text)       ; reads %text, only borrows it, and returns
 //! ```
 
-use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
 
 use super::Behaviour;
-use crate::llvm::{Attributes, CallAttributes, Intrinsic, ModRef};
+use crate::llvm::{Attributes, CallAttributes, Intrinsic, MemoryEffects, ModRef};
 use crate::{Attr, Callee, Dictionary, Effect, EffectKind, Function, Op, TypeKind, Value, name};
 
 fn effects(access: ModRef, target: Option<Value>) -> impl Iterator<Item = Effect> {
@@ -119,7 +121,7 @@ pub(super) fn returns_twice(function: &Function, call: Op) -> bool {
 
 /// The behaviour that the attributes of a call and of its callee promise; `None` if they promise nothing.
 pub(super) fn promised(function: &Function, call: Op) -> Option<Behaviour> {
-    if function.description(call).dialect() != "ll" {
+    if !function.name(call).starts_with("ll.") {
         return None;
     }
     let own = function.properties(call);
@@ -146,35 +148,65 @@ pub(super) fn promised(function: &Function, call: Op) -> Option<Behaviour> {
     }
 }
 
+/// What the attributes of a call as a whole, of its callee and of its caller come to.
+#[derive(Clone, Copy)]
+struct Promises {
+    memory: MemoryEffects,
+    returns: bool,
+    returns_twice: bool,
+    is_strict: bool,
+    is_fence: bool,
+}
+
+impl Promises {
+    /// A module has few sets of attributes, and many calls.
+    fn of(attributes: CallAttributes, caller: Attributes) -> Self {
+        thread_local!(static KNOWN: RefCell<FxHashMap<[Dictionary; 3], Promises>> = RefCell::default());
+        let key = [attributes.0[0].0, attributes.0[1].0, caller.0];
+        KNOWN.with_borrow_mut(|known| *known.entry(key).or_insert_with(|| Self::read(attributes, caller)))
+    }
+
+    fn read(attributes: CallAttributes, caller: Attributes) -> Self {
+        let mut memory = attributes.memory();
+        // A coroutine may resume on another thread, where even a pure function of thread-local state differs.
+        if caller.has("presplitcoroutine") {
+            memory.other |= ModRef::READ;
+        }
+        // LLVM counts an atomic or volatile access as a write, so only what writes can synchronise.
+        let writes = (memory.arguments | memory.inaccessible | memory.other).contains(ModRef::WRITE);
+        Self {
+            memory,
+            returns: attributes.has("nounwind")
+                && attributes.has("willreturn")
+                && !attributes.has("noreturn"),
+            returns_twice: attributes.has("returns_twice"),
+            is_strict: attributes.has("strictfp") || caller.has("strictfp"),
+            is_fence: attributes.has("convergent")
+                || attributes.has("nomerge")
+                || writes && !attributes.has("nosync"),
+        }
+    }
+}
+
 fn from_attributes(function: &Function, call: Op, properties: [Dictionary; 2]) -> Option<Behaviour> {
-    let attributes = CallAttributes::of_function(properties);
+    let caller = Attributes::of_function(function.properties(function.root()));
+    let Promises { memory, returns, returns_twice, is_strict, is_fence } =
+        Promises::of(CallAttributes::of_function(properties), caller);
     let is_token =
         |&result: &Value| matches!(function.type_of(result).kind(), TypeKind::Opaque { text: "token", .. });
-    if attributes.has(name!("returns_twice")) || function.results(call).iter().any(is_token) {
+    if returns_twice || function.results(call).iter().any(is_token) {
         return None;
     }
-    let mut memory = attributes.memory();
-    // A coroutine may resume on another thread, where even a pure function of thread-local state differs.
-    let caller = Attributes::of_function(function.properties(function.root()));
-    if caller.has(name!("presplitcoroutine")) {
-        memory.other |= ModRef::READ;
-    }
-    let returns = attributes.has(name!("nounwind"))
-        && attributes.has(name!("willreturn"))
-        && !attributes.has(name!("noreturn"));
     let mut behaviour = Behaviour { may_not_return: !returns, ..Behaviour::default() };
     if memory.other.is_all() {
         behaviour.effects.push(Effect::new(EffectKind::Unknown, None));
     } else {
         behaviour.effects.extend(effects(memory.other, None));
         behaviour.effects.extend(effects(memory.inaccessible, None).map(inaccessible));
-        if attributes.has(name!("strictfp")) || caller.has(name!("strictfp")) {
+        if is_strict {
             behaviour.effects.extend(floating_point_environment());
         }
-        // LLVM counts an atomic or volatile access as a write, so only what writes can synchronise.
-        let writes = (memory.arguments | memory.inaccessible | memory.other).contains(ModRef::WRITE);
-        let is_tied_to_its_place = attributes.has(name!("convergent")) || attributes.has(name!("nomerge"));
-        if is_tied_to_its_place || writes && !attributes.has(name!("nosync")) {
+        if is_fence {
             behaviour.effects.push(Effect::new(EffectKind::Fence, None));
         }
     }
@@ -203,7 +235,9 @@ fn add_arguments(
         // The call itself copies what is passed by value, and the callee sees only the copy.
         let is_copied = attributes.has(name!("byval"));
         let access = if is_copied { ModRef::READ } else { allowed & attributes.access() };
-        behaviour.effects.extend(effects(access, Some(argument)));
+        for effect in effects(access, Some(argument)) {
+            behaviour.effects.push(effect);
+        }
         if is_copied || attributes.captures_nothing() {
             behaviour.borrowed.push(argument);
         } else {
@@ -211,9 +245,9 @@ fn add_arguments(
         }
     }
     if !behaviour.borrowed.is_empty() {
-        let captured: FxHashSet<&Value> =
-            captured.iter().chain(&operands[..range.start]).chain(&operands[range.end..]).collect();
-        behaviour.borrowed.retain(|argument| !captured.contains(argument));
+        captured.extend(operands[..range.start].iter().chain(&operands[range.end..]).copied());
+        captured.sort_unstable();
+        behaviour.borrowed.retain(|argument| captured.binary_search(argument).is_err());
     }
     Some(())
 }

@@ -16,20 +16,28 @@ pub struct Linkage {
 impl Linkage {
     /// Reads the flags of a module, given its top level. This may look at every symbol.
     pub fn of(top: &Body) -> Self {
-        let allows = |flag: &Attr| match flag.as_tagged() {
-            Some(("tuple", [_, key, value])) if key.as_str() == Some("SemanticInterposition") => {
-                value.as_tagged().and_then(|(_, parts)| parts.last()?.as_integer()) != Some(0)
+        Self::from_flags(top, &Metadata::named(top, "llvm.module.flags"))
+    }
+
+    fn from_flags(top: &Body, flags: &[Attr]) -> Self {
+        let metadata = if flags.is_empty() { Metadata::default() } else { Metadata::of(top) };
+        let allows = |&flag: &Attr| match metadata.tuple(flag) {
+            Some(&[_, key, value]) if key == name!("SemanticInterposition").into() => {
+                Metadata::constant(value).and_then(Attr::as_integer) != Some(0)
             }
             _ => false,
         };
-        Self { allows_interposition: named_metadata(top, "llvm.module.flags").iter().any(allows) }
+        Self { allows_interposition: flags.iter().any(allows) }
     }
 
     /// The same in constant time, for analyses of one function. Where that is too little, it assumes the worst.
     pub(super) fn at_a_glance(top: &Body) -> Self {
         let mut ops = last_first(top);
-        let finds_flags = ops.by_ref().take(GLANCE).any(|op| is_named(top, op, "llvm.module.flags"));
-        if finds_flags || ops.next().is_none() { Self::of(top) } else { Self { allows_interposition: true } }
+        let lists = ops.by_ref().take(GLANCE).filter(|&op| is_named(top, op, "llvm.module.flags"));
+        let flags: Vec<Attr> =
+            lists.filter_map(|op| top.attr(op, name!("nodes"))?.as_array()).flatten().copied().collect();
+        let has_seen_enough = !flags.is_empty() || ops.next().is_none();
+        if has_seen_enough { Self::from_flags(top, &flags) } else { Self { allows_interposition: true } }
     }
 
     /// Whether the program may end up with another definition of a function or a global than the module's. A
@@ -56,10 +64,8 @@ impl Linkage {
 
 /// The nodes that `!name = !{...}` lists in a module of LLVM IR, given its top level.
 pub fn named_metadata(top: &Body, name: &str) -> Vec<Attr> {
-    let Some(list) = last_first(top).find(|&op| is_named(top, op, name)) else { return Vec::new() };
     let metadata = Metadata::of(top);
-    let nodes = top.attr(list, name!("nodes")).and_then(Attr::as_array).unwrap_or_default();
-    nodes.iter().filter_map(|&node| metadata.node(node)).collect()
+    Metadata::named(top, name).into_iter().filter_map(|node| metadata.node(node)).collect()
 }
 
 fn last_first(top: &Body) -> impl Iterator<Item = Op> + '_ {

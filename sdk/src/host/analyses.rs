@@ -9,7 +9,7 @@ use dynpass_abi::{self as abi, AnalysisDescriptor, Slice, Unit};
 
 use super::{Function, Module, api, catch, guard, level2, text};
 use crate::export::{free, leak};
-use crate::{ModuleAnalysis, Plain};
+use crate::{ModuleAnalysis, Op, Plain};
 
 /// A result that the host has handed out.
 pub struct Answers(&'static abi::Analysis);
@@ -125,7 +125,15 @@ pub fn describe_analysis<A: ModuleAnalysis>(
         destroy: Some(free::<A>),
         summarize: sees_module.then_some(summarize::<A>),
         discard: sees_module.then_some(free::<Arc<A::Summary>>),
+        digest: A::DIGEST.is_some().then_some(digest::<A>),
     }
+}
+
+unsafe extern "C" fn digest<A: ModuleAnalysis>(summary: *mut c_void, symbol: u32) -> u64 {
+    // SAFETY: the host passes null or what `summarize` made.
+    let summary = unsafe { summary.cast::<Arc<A::Summary>>().as_ref() };
+    // There is no unit to fail, and a wrong digest costs at most an optimisation.
+    catch(|| Some(A::DIGEST?(summary?, Op::from_u32(symbol)))).ok().flatten().unwrap_or_default()
 }
 
 unsafe extern "C" fn summarize<A: ModuleAnalysis>(unit: *mut Unit) -> *mut c_void {

@@ -56,7 +56,7 @@ impl Function {
 
     /// Whether the module was read from LLVM IR, rather than from MLIR.
     pub fn is_llvm(&self) -> bool {
-        self.description(self.root()).dialect() == "ll"
+        self.name(self.root()).starts_with("ll.")
     }
 
     /// The operation of the [top level](Self::top_level) that a symbol reference on `user` names.

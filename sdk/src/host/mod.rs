@@ -54,8 +54,8 @@ fn text(text: &str) -> Text {
 pub(crate) unsafe fn attach(host: &'static HostLevel1, level2: &'static HostLevel2) {
     LEVEL2.get_or_init(|| level2);
     API.get_or_init(|| {
-        // SAFETY: the caller vouches for the table.
-        unsafe { dynpass_model::node::attach(host) };
+        // SAFETY: the caller vouches for the tables.
+        unsafe { dynpass_model::node::attach(host, level2) };
         // The host reports a pass's panic, with its names; the usual message would only repeat it.
         let usual = panic::take_hook();
         panic::set_hook(Box::new(move |info| {

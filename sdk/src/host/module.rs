@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 
-use dynpass_abi::{OpId, Unit};
+use dynpass_abi::{FunctionVisitor, OpId, Slice, Unit};
 use rustc_hash::FxHashMap;
 
-use super::{Function, api, guard};
+use super::{Function, api, guard, level2};
 use crate::toolkit::NewMetadata;
 use crate::{Body, Op};
 
@@ -73,29 +73,56 @@ impl Module {
     /// Reads every function that has a body, in parallel. Returns each declaration with its result, in the
     /// order of the text.
     pub fn map_functions<T: Send>(&self, read: impl Fn(&Function) -> T + Sync) -> Vec<(Op, T)> {
-        type Visitor<'a> = &'a (dyn Fn(&Function, Op) + Sync);
+        let mut results = self.visit(
+            |function| read(function),
+            // SAFETY: the unit is ours, and `visit` vouches for the visitor.
+            |visitor, data| unsafe { (api().visit_functions)(self.unit, visitor, data) },
+        );
+        self.functions().filter_map(|op| Some((op, results.remove(&op)?))).collect()
+    }
+
+    /// Edits the functions that these operations declare, in parallel. As in the function phase, each sees only the
+    /// declarations of the others. Returns those that have a body with their results, in the order given.
+    pub fn edit_functions<T: Send>(
+        &mut self,
+        declarations: &[Op],
+        edit: impl Fn(&mut Function) -> T + Sync,
+    ) -> Vec<(Op, T)> {
+        // SAFETY: as above; the slice outlives the call.
+        let start = |visitor, data| unsafe {
+            (level2().edit_functions)(self.unit, Slice::of(declarations), visitor, data);
+        };
+        let mut results = self.visit(edit, start);
+        declarations.iter().filter_map(|&op| Some((op, results.remove(&op)?))).collect()
+    }
+
+    /// Gives `start` a visitor that does the work, and is valid on any thread until `start` returns.
+    fn visit<T: Send>(
+        &self,
+        work: impl Fn(&mut Function) -> T + Sync,
+        start: impl FnOnce(FunctionVisitor, *mut c_void),
+    ) -> FxHashMap<Op, T> {
+        type Visitor<'a> = &'a (dyn Fn(&mut Function, Op) + Sync);
 
         unsafe extern "C" fn visit(data: *mut c_void, unit: *mut Unit, op: OpId) {
             // SAFETY: `data` is the visitor below, and the host lends the unit for this call.
             unsafe {
                 guard(unit, || {
-                    (*data.cast::<Visitor>())(&Function::new(unit, std::ptr::null_mut()), Op::from_u32(op))
+                    (*data.cast::<Visitor>())(
+                        &mut Function::new(unit, std::ptr::null_mut()),
+                        Op::from_u32(op),
+                    )
                 })
             };
         }
 
         let results = Mutex::new(FxHashMap::default());
         let mut visitor: Visitor = &|function, op| {
-            let result = read(function);
+            let result = work(function);
             results.lock().unwrap_or_else(PoisonError::into_inner).insert(op, result);
         };
-        // SAFETY: the unit is ours, and the visitor outlives the call, which returns when all visits have.
-        let fault = unsafe {
-            (api().visit_functions)(self.unit, visit, (&raw mut visitor).cast());
-            (api().fault)(self.unit)
-        };
-        self.require(fault.len == 0);
-        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-        self.functions().filter_map(|op| Some((op, results.remove(&op)?))).collect()
+        start(visit, (&raw mut visitor).cast());
+        self.require(call!(self, fault()).len == 0);
+        results.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -71,6 +71,14 @@ impl Function {
         call!(self, count(text(counter), amount as u64));
     }
 
+    /// Says that running the pass again on this function, as it is now, would neither change nor report anything. A
+    /// pipeline then passes it over until it changes, or a symbol that it names does. Said of the module in `finish`,
+    /// it holds until anything changes.
+    pub fn mark_fixpoint(&self) {
+        // SAFETY: a `Function` only exists while its unit is lent to this thread.
+        unsafe { (super::level2().mark_fixpoint)(self.unit) }
+    }
+
     /// Hands over a graph in the DOT language, for reports. `draw` only runs if one is being written.
     pub fn graph(&self, title: &str, draw: impl FnOnce() -> String) {
         if call!(self, wants_graphs()) {

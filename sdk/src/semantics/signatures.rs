@@ -154,6 +154,9 @@ impl Narrowing {
     /// Tells debuggers that these functions, which have been narrowed, no longer take and return what their source says.
     #[track_caller]
     pub fn mark_uncallable(module: &mut Module, functions: &[Op]) {
+        if functions.is_empty() {
+            return;
+        }
         let Some(table) = module.walk().find(|&op| Opcode::of(module, op) == Some(Opcode::Metadata)) else {
             return;
         };

@@ -4,6 +4,7 @@ mod allocator;
 mod analyses;
 mod edits;
 mod faults;
+mod fixpoints;
 mod survey;
 mod sweep;
 mod toolkit;

@@ -108,7 +108,9 @@ impl Session {
 
     /// Works on the inputs in parallel.
     pub fn run(&self, tasks: &[Task], options: &Options, sink: Sink) {
-        self.pool.install(|| tasks.par_iter().for_each(|task| process::input(self, task, options, sink)));
+        self.pool.install(|| {
+            tasks.par_iter().with_max_len(1).for_each(|task| process::input(self, task, options, sink))
+        });
     }
 }
 

@@ -13,5 +13,5 @@ pub use body::{BodyBuf, NewOp, Origin};
 pub use definition::{Dialects, NoDialects, OpDefinition, OpFacts, OpRules};
 pub use diagnostic::{Diagnostic, Note, Severity};
 pub use dynpass_model::*;
-pub use module::{Format, Module};
-pub use verify::{Scope, verify, verify_changes};
+pub use module::{Format, Module, Revision, task_length};
+pub use verify::{Scope, verify, verify_with};

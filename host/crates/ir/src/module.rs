@@ -15,6 +15,13 @@ pub enum Format {
     Llvm,
 }
 
+/// A state of one module, to which no edit leads back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Revision {
+    top: u64,
+    functions: u64,
+}
+
 /// The top level of a file, and its functions.
 ///
 /// A function that is not inside another one has a body of its own, whose root is the function itself. At
@@ -121,7 +128,12 @@ impl Module {
             self.functions.iter_mut().map(Option::as_deref_mut).collect();
         let functions: Vec<_> =
             top.walk().filter_map(|op| Some((op, bodies.get_mut(op.index())?.take()?))).collect();
-        functions.into_par_iter().map(|(op, body)| work(top, symbols, op, body)).collect()
+        let length = task_length(functions.len());
+        functions
+            .into_par_iter()
+            .with_max_len(length)
+            .map(|(op, body)| work(top, symbols, op, body))
+            .collect()
     }
 
     /// Restores the module's shape after edits: declarations mirror their functions, erased functions are
@@ -193,6 +205,15 @@ impl Module {
         self.top.is_changed() || self.functions.iter().flatten().any(|body| body.is_changed())
     }
 
+    /// Its present state.
+    pub fn revision(&self) -> Revision {
+        // The sum can only fall when a function is erased, which is an edit of the top level.
+        Revision {
+            top: self.top.revision(),
+            functions: self.functions.iter().flatten().map(|body| body.revision()).sum(),
+        }
+    }
+
     /// Ends a round of edits in every body.
     pub fn settle(&mut self) {
         self.top.settle();
@@ -200,6 +221,12 @@ impl Module {
             body.settle();
         }
     }
+}
+
+/// How many of so many functions one parallel task should take. Left to itself, rayon makes so few tasks that one
+/// thread is left with the large functions while the others wait.
+pub fn task_length(count: usize) -> usize {
+    count.div_ceil(32 * rayon::current_num_threads()).max(1)
 }
 
 impl BodyBuf {

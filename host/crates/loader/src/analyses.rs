@@ -10,13 +10,14 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
+use std::hash::BuildHasher;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dynpass_abi::{self as abi, AnalysisDescriptor};
 use dynpass_ir::{Module, Op};
 use dynpass_syntax::{Error, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::boundary::{Call, Output, Unit};
 use crate::{Interface, PassRun, Plugin};
@@ -153,6 +154,28 @@ impl<'a> AnalysisCache<'a> {
             }
         }
         output
+    }
+
+    /// By operation of the top level: what the summaries of these analyses say about it. What they cannot break down
+    /// by symbol goes to the root.
+    pub(crate) fn digests(&self, required: &[usize], module: &Module) -> Vec<u64> {
+        let (top, kept) = (module.top(), self.kept());
+        let mut digests = vec![0; top.op_bound()];
+        let mut add =
+            |op: Op, part: u64| digests[op.index()] = FxBuildHasher.hash_one((digests[op.index()], part));
+        for index in required {
+            match (kept.summaries.get(index), self.analyses[*index].descriptor.digest) {
+                (Some(summary), Some(digest)) => {
+                    for op in top.walk().filter(|&op| top.symbol_name(op).is_some()) {
+                        // SAFETY: the summary is this analysis's.
+                        add(op, unsafe { digest(summary.0, op.as_u32()) });
+                    }
+                }
+                (Some(_), None) => add(top.root(), FxBuildHasher.hash_one(module.revision())),
+                (None, _) => {}
+            }
+        }
+        digests
     }
 
     /// The index of the analysis of this name, if it is among the required ones.

@@ -10,6 +10,7 @@ mod boundary;
 mod catalog;
 mod descriptors;
 pub mod fetch;
+mod fixpoints;
 mod glibc;
 mod info;
 mod instance;
@@ -25,6 +26,7 @@ mod top_level;
 
 pub use analyses::{Analysis, AnalysisCache};
 pub use catalog::{Catalog, Rank, SearchPaths, installed_directory};
+pub use fixpoints::Fixpoints;
 pub use info::{AnalysisInfo, OptionInfo, OptionKind, PassInfo, PluginInfo};
 pub use instance::Instance;
 pub use library::{Library, StandardPlugins, sha256};

@@ -19,7 +19,7 @@ pub struct GivenOption {
 }
 
 /// A value as text. The kind that the pass declares decides how that is read.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GivenValue {
     /// A number, a flag or a text; for a list, its one item.
     One(String),

@@ -1,5 +1,6 @@
 //! One run of one pass: a summary of the module, each function in parallel, the top level, and a finish.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use dynpass_dialect::Registry;
@@ -8,8 +9,9 @@ use dynpass_syntax::{Message, Printing};
 
 use crate::activity::{Activity, Phase};
 use crate::boundary::{Call, Output, Unit};
+use crate::instance::Summary;
 use crate::selection::{self, Exemption};
-use crate::{AnalysisCache, Instance, Selection, top_level};
+use crate::{AnalysisCache, Fixpoints, Instance, Selection, top_level};
 
 /// What passes should report, beyond errors and warnings.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +35,8 @@ pub struct Context<'a> {
     pub analyses: &'a AnalysisCache<'a>,
     /// The indices of those that it may ask, each after those that this one asks.
     pub required: &'a [usize],
+    /// What its earlier runs on this module have marked.
+    pub fixpoints: &'a Mutex<Fixpoints>,
     /// What it should report.
     pub wanted: Wanted,
     /// How to print the module, for a step that works on text.
@@ -100,6 +104,11 @@ impl Instance {
     /// Runs the pass. What it changed is not verified yet.
     pub fn run(&self, module: &mut Module, context: &Context) -> Result<PassRun, Fault> {
         let (start, info) = (Instant::now(), self.info());
+        let (assumes_distinct_arguments, revision) = (self.assumes_distinct_arguments, module.revision());
+        let mut fixpoints = context.fixpoints.lock().unwrap_or_else(PoisonError::into_inner);
+        if fixpoints.run == Some(revision) {
+            return Ok(PassRun { assumes_distinct_arguments, ..PassRun::default() });
+        }
         let activity = Activity::start(context.input, context.step);
         let call = Call { context: *context, format: module.format, optimizes: info.optimizes, activity };
         let holds_module = !info.is_read_only && (info.has_finish || info.sees_top_level);
@@ -107,7 +116,8 @@ impl Instance {
             if holds_module { selection::guard(context, info.optimizes, module) } else { Vec::new() };
 
         let mut run = PassRun::default();
-        let Output { diagnostics, counters, graphs, fault, .. } = self.phases(&call, module, &mut run);
+        let Output { diagnostics, counters, graphs, fault, .. } =
+            self.phases(&call, module, &mut fixpoints, &mut run);
         if let Some((function, deed)) = fault {
             return Err(Fault::new(module, function, deed));
         }
@@ -123,7 +133,6 @@ impl Instance {
             run.changed
                 .extend(module.functions().filter(|(_, body)| body.is_changed()).map(|(op, _)| Some(op)));
         }
-        let assumes_distinct_arguments = self.assumes_distinct_arguments;
         Ok(PassRun {
             diagnostics,
             counters,
@@ -134,52 +143,90 @@ impl Instance {
         })
     }
 
-    fn phases(&self, call: &Call, module: &mut Module, run: &mut PassRun) -> Output {
-        let (info, activity) = (self.info(), call.activity);
+    fn phases(
+        &self,
+        call: &Call,
+        module: &mut Module,
+        fixpoints: &mut Fixpoints,
+        run: &mut PassRun,
+    ) -> Output {
+        let (info, activity, revision) = (self.info(), call.activity, module.revision());
         let is_editable = !info.is_read_only;
         let noted = activity.note(Phase::Summary, None);
         let mut output = call.context.analyses.summarize(call, module);
         if output.fault.is_some() {
             return output;
         }
+        fixpoints.start(module, &call.context);
         let (summary, summary_output) = self.summarize(Unit::of_module(call, module, true, false));
         output.append(summary_output);
         drop(noted);
+
+        let mut is_all_marked = info.has_function_phase || info.has_finish;
         if output.fault.is_none() && info.has_function_phase {
-            let results = module.edit_functions(|top, symbols, op, body| {
-                body.body_block(body.root())?;
-                if let Some(exemption) = selection::exemption(&call.context, call.optimizes, top, op) {
-                    return Some((op, Err(exemption)));
-                }
-                let (_noted, start) = (activity.note(Phase::Function, top.symbol_name(op)), Instant::now());
-                let output = summary.run(Unit::of_function(call, (top, symbols), op, body, is_editable));
-                Some((op, Ok((start.elapsed(), output))))
-            });
-            for (op, result) in results.into_iter().flatten() {
-                match result {
-                    Ok((time, function_output)) => {
-                        run.function_times.push((op, time));
-                        output.append(function_output);
-                    }
-                    Err(Exemption::OptNone) => run.optnone.push(op),
-                    Err(Exemption::Only) => {}
-                }
-            }
+            is_all_marked &= self.function_phase(call, &summary, module, fixpoints, run, &mut output);
             top_level::grant(module, &mut output.requests);
             module.tidy();
         }
         if output.fault.is_none() && info.sees_top_level && call.context.selection.is_everything() {
             let _noted = activity.note(Phase::TopLevel, None);
-            output.append(summary.run(Unit::of_module(call, module, false, is_editable)));
+            let own = summary.run(Unit::of_module(call, module, false, is_editable));
+            is_all_marked &= own.module_fixpoint.is_some();
+            output.append(own);
             top_level::grant(module, &mut output.requests);
             module.tidy();
         }
         let _noted = activity.note(Phase::Finish, None);
-        if output.fault.is_none() {
-            output.append(summary.finish(Unit::of_module(call, module, true, is_editable)));
+        if output.fault.is_none() && info.has_finish && fixpoints.finish != Some(module.revision()) {
+            let own = summary.finish(Unit::of_module(call, module, true, is_editable));
+            fixpoints.finish = own.module_fixpoint;
+            is_all_marked &= own.module_fixpoint.is_some();
+            output.append(own);
             top_level::grant(module, &mut output.requests);
         }
+        // After any edit the module has another revision, and so this is for a run that made none.
+        fixpoints.run = is_all_marked.then_some(revision);
         drop(summary);
         output
+    }
+
+    /// Returns whether all functions that the pass may see are marked as being at their fixpoint.
+    fn function_phase(
+        &self,
+        call: &Call,
+        summary: &Summary,
+        module: &mut Module,
+        fixpoints: &mut Fixpoints,
+        run: &mut PassRun,
+        output: &mut Output,
+    ) -> bool {
+        let results = module.edit_functions(|top, symbols, op, body| {
+            body.body_block(body.root())?;
+            if let Some(exemption) = selection::exemption(&call.context, call.optimizes, top, op) {
+                return Some((op, Err(exemption)));
+            }
+            if fixpoints.holds(op, body) {
+                return None;
+            }
+            let (_noted, start) = (call.activity.note(Phase::Function, top.symbol_name(op)), Instant::now());
+            let output =
+                summary.run(Unit::of_function(call, (top, symbols), op, body, !self.info().is_read_only));
+            Some((op, Ok((start.elapsed(), output))))
+        });
+        let mut are_all_marked = true;
+        for (op, result) in results.into_iter().flatten() {
+            fixpoints.functions.remove(&op);
+            match result {
+                Ok((time, own)) => {
+                    run.function_times.push((op, time));
+                    fixpoints.functions.extend(own.function_fixpoint.map(|revision| (op, revision)));
+                    are_all_marked &= own.function_fixpoint.is_some();
+                    output.append(own);
+                }
+                Err(Exemption::OptNone) => run.optnone.push(op),
+                Err(Exemption::Only) => {}
+            }
+        }
+        are_all_marked
     }
 }

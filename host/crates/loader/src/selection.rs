@@ -4,7 +4,7 @@
 //! so the host compares them afterwards. Undoing such a change instead could leave half of a rewrite in place,
 //! such as a callee's new parameters without its callers' new arguments.
 
-use dynpass_ir::{Body, Dictionary, Format, Module, Op, Value};
+use dynpass_ir::{Body, Dictionary, Format, Module, Op, Value, name};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
@@ -47,9 +47,9 @@ pub(crate) enum Exemption {
 /// Whether a function asks not to be optimised, in LLVM IR or in MLIR's `llvm` dialect.
 fn is_optnone(top: &Body, op: Op) -> bool {
     let properties = top.properties(op);
-    let attributes = properties.get("fn_attrs").and_then(|attributes| attributes.as_dictionary());
-    attributes.is_some_and(|attributes| attributes.get("optnone").is_some())
-        || properties.get("optimize_none").is_some()
+    let attributes = properties.get(name!("fn_attrs")).and_then(|attributes| attributes.as_dictionary());
+    attributes.is_some_and(|attributes| attributes.get(name!("optnone")).is_some())
+        || properties.get(name!("optimize_none")).is_some()
 }
 
 pub(crate) fn exemption(context: &Context, optimizes: bool, top: &Body, op: Op) -> Option<Exemption> {

@@ -1,9 +1,12 @@
 //! A pipeline with something to call for each step.
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
 use dynpass_loader::{Analysis, Context, Fault, PassRun};
 use dynpass_syntax::{Document, Result};
 
-use crate::{Group, Pipeline, Repeat, Step, order};
+use crate::{Group, PassStep, Pipeline, Repeat, Step, order};
 
 /// What the scheduler calls for a step.
 pub trait Pass: Send + Sync {
@@ -28,6 +31,15 @@ pub struct Plan {
     pub(crate) pipeline: Pipeline,
     pub(crate) passes: Vec<Option<Box<dyn Pass>>>,
     pub(crate) analyses: Vec<Analysis>,
+    /// By step: the first that runs the same pass in the same way.
+    pub(crate) first_equals: Vec<usize>,
+}
+
+/// All that bears on what a step does, without the places where it was written.
+fn identity(step: &PassStep) -> impl Hash + Eq + use<> {
+    let options: Vec<_> =
+        step.options.iter().map(|it| (it.name.value.clone(), it.value.value.clone())).collect();
+    (step.plugin(), step.name.value.clone(), options, Vec::from_iter(step.selection.lists()))
 }
 
 impl Plan {
@@ -40,7 +52,11 @@ impl Plan {
     ) -> Result<Self> {
         let mut root = pipeline.root.clone();
         order::arrange(&mut root, &pipeline.passes, &passes)?;
-        Ok(Self { root, pipeline, passes, analyses })
+        let mut firsts = HashMap::new();
+        let first_equals = (pipeline.passes.iter().enumerate())
+            .map(|(index, step)| *firsts.entry(identity(step)).or_insert(index))
+            .collect();
+        Ok(Self { root, pipeline, passes, analyses, first_equals })
     }
 
     /// How many runs of passes in a group may ask analyses, counting a repeat as two.

@@ -1,10 +1,11 @@
 //! Running a plan: walking its groups, and verifying after each pass.
 
+use std::sync::Mutex;
 use std::time::Instant;
 
 use dynpass_dialect::Registry;
 use dynpass_ir::Severity;
-use dynpass_loader::{AnalysisCache, Context, Fault, PassRun, Wanted};
+use dynpass_loader::{AnalysisCache, Context, Fault, Fixpoints, PassRun, Wanted};
 use dynpass_syntax::{Document, Error, Printing, codec};
 
 use crate::{Group, PassStep, Plan, Repeat, Step};
@@ -65,6 +66,8 @@ struct Schedule<'a, 'o> {
     plan: &'a Plan,
     job: Job<'a>,
     analyses: AnalysisCache<'a>,
+    /// By step. Equal steps share those of the first.
+    fixpoints: Vec<Mutex<Fixpoints>>,
     document: &'a mut Document,
     observers: &'a mut [&'o mut dyn Observer],
 }
@@ -78,7 +81,10 @@ impl Plan {
         observers: &mut [&mut dyn Observer],
     ) -> Result<bool, Halt> {
         let analyses = AnalysisCache::new(&self.analyses, self.askers(&self.root) > 1);
-        Ok(Schedule { plan: self, job, analyses, document, observers }.group(&self.root)?.is_some())
+        let fixpoints = self.passes.iter().map(|_| Mutex::default()).collect();
+        Ok(Schedule { plan: self, job, analyses, fixpoints, document, observers }
+            .group(&self.root)?
+            .is_some())
     }
 }
 
@@ -143,6 +149,7 @@ impl Schedule<'_, '_> {
             selection,
             analyses: &self.analyses,
             required,
+            fixpoints: &self.fixpoints[self.plan.first_equals[step]],
             wanted,
             printing,
             input,
@@ -170,6 +177,9 @@ impl Schedule<'_, '_> {
         }
         document.module.settle();
         self.analyses.invalidate(&run);
+        if run.is_replaced {
+            self.fixpoints.fill_with(Mutex::default);
+        }
         run.verify_time = clock() - start;
 
         for observer in self.observers.iter_mut() {

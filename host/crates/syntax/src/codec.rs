@@ -30,8 +30,8 @@ pub trait Codec: Sync {
     /// Reads a type, which may name those of the top level.
     fn parse_type(&self, text: &str, top: &BodyBuf) -> Option<Type>;
 
-    /// Checks the format's own rules, in the whole module or in the bodies that have changed.
-    fn verify_format(&self, module: &Module, changed_only: bool) -> Result<(), Invalid>;
+    /// Checks the whole module, or only what this round of edits may have broken.
+    fn check(&self, module: &Module, changed_only: bool) -> Result<(), Invalid>;
 
     /// Prints a module.
     fn print(&self, module: &Module, options: &PrintOptions, out: &mut dyn Write) -> io::Result<()>;
@@ -72,9 +72,9 @@ impl Codec for Mlir {
         dynpass_mlir::parse_type(text).ok()
     }
 
-    fn verify_format(&self, _: &Module, _: bool) -> Result<(), Invalid> {
-        // Its rules are those of its operations, which the structural verifier has checked.
-        Ok(())
+    fn check(&self, module: &Module, changed_only: bool) -> Result<(), Invalid> {
+        // Its rules are those of its operations, which the structural verifier checks.
+        dynpass_ir::verify_with(module, changed_only, || |_, _: &BodyBuf| Ok(()))
     }
 
     fn print(&self, module: &Module, options: &PrintOptions, out: &mut dyn Write) -> io::Result<()> {
@@ -113,7 +113,7 @@ impl Codec for Llvm {
         dynpass_llvm::parse_type(text, top).ok()
     }
 
-    fn verify_format(&self, module: &Module, changed_only: bool) -> Result<(), Invalid> {
+    fn check(&self, module: &Module, changed_only: bool) -> Result<(), Invalid> {
         dynpass_llvm::verify(module, changed_only)
     }
 
@@ -141,14 +141,12 @@ pub fn codec(format: Format) -> &'static dyn Codec {
 impl dyn Codec {
     /// Checks a whole module.
     pub fn verify(&self, module: &Module) -> Result<(), Diagnostic> {
-        dynpass_ir::verify(module)?;
-        self.verify_format(module, false).map_err(|(_, diagnostic)| diagnostic)
+        self.check(module, false).map_err(|(_, diagnostic)| diagnostic)
     }
 
     /// Checks what has changed in a module.
     pub fn verify_changes(&self, module: &Module) -> Result<(), Invalid> {
-        dynpass_ir::verify_changes(module)?;
-        self.verify_format(module, true)
+        self.check(module, true)
     }
 
     /// Prints a module into memory.

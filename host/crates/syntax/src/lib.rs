@@ -3,7 +3,6 @@
 mod codec;
 mod document;
 mod error;
-mod huge_pages;
 mod message;
 mod path;
 mod source;

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Read};
+use std::mem::MaybeUninit;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use dynpass_ir::{Diagnostic, Severity};
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +72,7 @@ impl Source {
             return Err(too_large());
         }
         let room = bytes.try_reserve_exact(size as usize + 1).map_err(io::Error::from);
-        crate::huge_pages::prefer(&mut bytes);
+        map_pages(bytes.spare_capacity_mut());
         match room.and_then(|()| file.take(INPUT_LIMIT + 1).read_to_end(&mut bytes)) {
             Ok(length) if length as u64 > INPUT_LIMIT => Err(too_large()),
             Ok(_) => Ok(Self::new(name, bytes)),
@@ -152,6 +154,20 @@ impl Source {
         };
         let notes = diagnostic.notes.iter().map(|note| at(Level::Note, note.position, &note.message));
         Message { notes: notes.collect(), ..at(level, diagnostic.position, &diagnostic.message) }
+    }
+}
+
+/// Has the system map a large buffer, on all threads. That takes longer than copying a file into it.
+fn map_pages(room: &mut [MaybeUninit<u8>]) {
+    const PAGE: usize = 4 << 10;
+    const TASK: usize = 2 << 20;
+    dynpass_ir::huge_pages::prefer(room);
+    if room.len() > TASK && rayon::current_thread_index().is_some() {
+        room.par_chunks_mut(TASK).for_each(|part| {
+            for byte in part.iter_mut().step_by(PAGE) {
+                byte.write(0);
+            }
+        });
     }
 }
 

@@ -7,6 +7,9 @@
 //!
 //! Each function starts with the effects of its own operations. Those of callees are added until nothing changes.
 //! What a function does to its own allocations does not count.
+//!
+//! In a real program most functions lead to a call that may do anything. So the calls alone are followed first, and only
+//! the functions that are left are read whole.
 
 use dynpass_sdk::analysis::Linkage;
 use dynpass_sdk::graph::Lists;
@@ -15,6 +18,9 @@ use dynpass_sdk::{Definition, Effect, EffectKind, Function, Module, Op, ShortLis
 
 /// How many views a pointer is followed through.
 const MAX_VIEWS: usize = 8;
+
+/// How many of a function's calls are followed at first. One of so many nearly always settles it.
+const MAX_PROBES: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Effects {
@@ -49,28 +55,33 @@ pub struct Callees(Vec<Option<Effects>>);
 
 impl Callees {
     pub fn of(module: &Module, linkage: Linkage) -> Self {
-        let (mut effects, mut calls) = (vec![None; module.op_bound()], Vec::new());
-        let scans = module.map_functions(|function| scan(function, linkage));
-        for (caller, (own, callees)) in scans.into_iter().filter_map(|(op, scan)| Some((op, scan?))) {
-            effects[caller.index()] = Some(own);
-            calls.extend(callees.into_iter().map(|(callee, passed)| (callee.as_u32(), (caller, passed))));
+        let mut effects = vec![None; module.op_bound()];
+        let mut calls = Vec::new();
+        for (caller, callees) in module.map_functions(|function| unexplained_callees(function, linkage)) {
+            effects[caller.index()] = callees.as_ref().map(|_| Effects::NONE);
+            calls.extend(callees.into_iter().flatten().map(|callee| (callee, caller, Target::Local)));
         }
-        let callers = Lists::new(module.op_bound(), calls.iter().copied());
-        let mut pending: Vec<Op> = module.functions().collect();
-        while let Some(callee) = pending.pop() {
-            for &(caller, passed) in callers.of(callee.as_u32()) {
-                let joined =
-                    effects[caller.index()].zip(effects[callee.index()]).map(|(mut ours, theirs)| {
-                        ours.add(passed, theirs.arguments);
-                        ours.add(Target::Other, theirs.other);
-                        ours
-                    });
-                if std::mem::replace(&mut effects[caller.index()], joined) != joined {
-                    pending.push(caller);
-                }
-            }
+        propagate(module, &calls, &mut effects);
+
+        calls.clear();
+        let scans = module
+            .map_functions(|function| effects[function.declaration().index()].and_then(|_| scan(function)));
+        for (caller, scan) in scans {
+            effects[caller.index()] = scan.as_ref().map(|&(own, _)| own);
+            calls.extend(
+                scan.into_iter()
+                    .flat_map(|(_, callees)| callees)
+                    .map(|(callee, passed)| (callee, caller, passed)),
+            );
         }
+        propagate(module, &calls, &mut effects);
         Self(effects)
+    }
+
+    /// What is known of a function, as a number.
+    pub fn digest(&self, function: Op) -> u64 {
+        let known = self.0.get(function.index()).copied().flatten();
+        known.map_or(u64::MAX, |it| u64::from(it.arguments.bits()) << 32 | u64::from(it.other.bits()))
     }
 
     /// The effects of a call, if its callee's body tells more than that it may do anything.
@@ -96,6 +107,25 @@ impl Callees {
     }
 }
 
+/// Adds the effects of callees to their callers. Each call is a callee, a caller, and where its arguments point.
+fn propagate(module: &Module, calls: &[(Op, Op, Target)], effects: &mut [Option<Effects>]) {
+    let by_callee = calls.iter().map(|&(callee, caller, passed)| (callee.as_u32(), (caller, passed)));
+    let callers = Lists::new(module.op_bound(), by_callee);
+    let mut pending: Vec<Op> = module.functions().collect();
+    while let Some(callee) = pending.pop() {
+        for &(caller, passed) in callers.of(callee.as_u32()) {
+            let joined = effects[caller.index()].zip(effects[callee.index()]).map(|(mut ours, theirs)| {
+                ours.add(passed, theirs.arguments);
+                ours.add(Target::Other, theirs.other);
+                ours
+            });
+            if std::mem::replace(&mut effects[caller.index()], joined) != joined {
+                pending.push(caller);
+            }
+        }
+    }
+}
+
 fn is_unknown(effect: &Effect) -> bool {
     effect.kind == EffectKind::Unknown
 }
@@ -115,15 +145,29 @@ fn pointer_arguments(function: &Function, call: Op) -> impl Iterator<Item = Valu
     function.call_arguments(call).iter().copied().filter(|&argument| function.type_of(argument).is_buffer())
 }
 
-/// A function's own effects, and its calls with where their arguments point. `None` if it may do anything.
-fn scan(function: &Function, linkage: Linkage) -> Option<(Effects, Vec<(Op, Target)>)> {
+/// Some of the callees that only their bodies can tell about. `None` if the function may do anything.
+fn unexplained_callees(function: &Function, linkage: Linkage) -> Option<Vec<Op>> {
     let attributes = Attributes::of_function(function.properties(function.root()));
-    let is_opaque = ["optnone", "noipa", "naked", "strictfp", "returns_twice", "presplitcoroutine"];
+    let is_opaque = [
+        name!("optnone"),
+        name!("noipa"),
+        name!("naked"),
+        name!("strictfp"),
+        name!("returns_twice"),
+        name!("presplitcoroutine"),
+    ];
     if linkage.is_replaceable(function.top_level(), function.declaration())
         || is_opaque.iter().any(|&word| attributes.has(word))
     {
         return None;
     }
+    let calls = function.walk().filter(|&op| function.has(op, Traits::CALL));
+    let unexplained = calls.filter(|&call| function.behaviour(call).effects.iter().any(is_unknown));
+    unexplained.take(MAX_PROBES).map(|call| named_callee(function, call)).collect()
+}
+
+/// A function's own effects, and its calls with where their arguments point. `None` if it may do anything.
+fn scan(function: &Function) -> Option<(Effects, Vec<(Op, Target)>)> {
     let (mut own, mut calls) = (Effects::NONE, Vec::new());
     for op in function.walk().filter(|&op| !function.is_always_pure(op)) {
         let effects = function.behaviour(op).effects;

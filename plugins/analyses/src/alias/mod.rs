@@ -48,6 +48,8 @@ pub struct Aliasing {
 impl ModuleAnalysis for Aliasing {
     type Summary = ModuleFacts;
 
+    const DIGEST: Option<fn(&ModuleFacts, Op) -> u64> = Some(|module, symbol| module.callees.digest(symbol));
+
     fn summarize(module: &Module) -> ModuleFacts {
         let linkage = Linkage::of(module);
         ModuleFacts {

@@ -11,7 +11,8 @@
 //!
 //! An access is apart from another if, in some domain, all of its *scopes* are in the other's `!noalias` list.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dynpass_sdk::graph::Components;
 use dynpass_sdk::llvm::{Intrinsic, Metadata};
@@ -31,13 +32,14 @@ struct TypeTag {
 /// Sorted pairs of a domain and a scope, by their ids.
 type Scopes = Arc<[(u32, u32)]>;
 
-/// Reads the nodes of a module, each once.
+/// Reads the nodes of a module, each once for each thread: a cache line that threads share costs more than reading.
 pub struct TagReader {
     metadata: Metadata,
-    known: Mutex<Known>,
+    known: [Mutex<Known>; 16],
 }
 
 #[derive(Default)]
+#[repr(align(64))]
 struct Known {
     identities: FxHashMap<Attr, (Attr, usize)>,
     tags: FxHashMap<Attr, Option<Arc<TypeTag>>>,
@@ -50,7 +52,15 @@ fn number(metadata: Attr) -> Option<i64> {
 
 impl TagReader {
     pub fn of(top: &Body) -> Self {
-        Self { metadata: Metadata::of(top), known: Mutex::default() }
+        Self { metadata: Metadata::of(top), known: Default::default() }
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed));
+        self.known[NUMBER.with(|&number| number % self.known.len())]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     /// What a node is compared by. LLVM makes one node of equal ones, unless they are distinct or hold themselves.
@@ -77,7 +87,7 @@ impl TagReader {
     }
 
     fn type_tag(&self, node: Attr) -> Option<Arc<TypeTag>> {
-        let known = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = &mut *self.known();
         if let Some(tag) = known.tags.get(&node) {
             return tag.clone();
         }
@@ -122,7 +132,7 @@ impl TagReader {
     }
 
     fn scopes(&self, list: Attr) -> Option<Scopes> {
-        let known = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = &mut *self.known();
         if let Some(scopes) = known.scopes.get(&list) {
             return scopes.clone();
         }
@@ -190,6 +200,9 @@ impl Tags {
             return false;
         }
         let nodes = [name!("tbaa"), name!("alias.scope"), name!("noalias")].map(|kind| attached.get(kind));
+        if nodes == [None; 3] {
+            return attached.get(name!("invariant.load")).is_some();
+        }
         let place = *self.by_nodes.entry(nodes).or_insert_with(|| {
             let [ty, scopes, noalias] = nodes;
             let noalias = noalias.and_then(|list| reader.scopes(list)).map(|scopes| {

@@ -43,16 +43,17 @@ impl Forest {
     }
 }
 
-/// The immediate dominator of each node.
-fn immediate_dominators(successors: &Graph, predecessors: &Graph, root: u32) -> Vec<u32> {
+/// The immediate dominator of each node, and the reachable nodes in postorder.
+fn immediate_dominators(successors: &Graph, predecessors: &Graph, root: u32) -> (Vec<u32>, Vec<u32>) {
     let mut numbers = vec![UNREACHED; successors.count()];
-    let (mut nodes, mut tree_parents) = (Vec::new(), Vec::new());
+    let [mut nodes, mut tree_parents, mut postorder] =
+        [(); 3].map(|()| Vec::with_capacity(successors.count()));
     let enter = |node: u32, parent: u32| {
         numbers[node as usize] = nodes.len() as u32;
         nodes.push(node);
         tree_parents.push(numbers[parent as usize]);
     };
-    successors.search(root, &mut vec![false; successors.count()], enter, |_| {});
+    successors.search(root, &mut vec![false; successors.count()], enter, |node| postorder.push(node));
 
     let count = nodes.len();
     let identity = || (0..count as u32).collect::<Vec<_>>();
@@ -86,22 +87,29 @@ fn immediate_dominators(successors: &Graph, predecessors: &Graph, root: u32) -> 
         }
         parents[nodes[number] as usize] = nodes[dominators[number] as usize];
     }
-    parents
+    (parents, postorder)
 }
 
 impl DominatorTree {
     /// Builds the tree, given the graph and its reverse.
     pub fn new(successors: &Graph, predecessors: &Graph, root: u32) -> Self {
-        let parents = immediate_dominators(successors, predecessors, root);
-        let order = successors.reverse_postorder(root);
-        let children =
-            Graph::new(parents.len(), order[1..].iter().map(|&node| (parents[node as usize], node)));
-        let mut preorder = Vec::with_capacity(order.len());
-        children.search(root, &mut vec![false; parents.len()], |node, _| preorder.push(node), |_| {});
-        let mut spans = vec![(UNREACHED, 0); parents.len()];
-        for (start, &node) in preorder.iter().enumerate().rev() {
-            let end = children.of(node).last().map_or(start as u32 + 1, |&last| spans[last as usize].1);
-            spans[node as usize] = (start as u32, end);
+        let (parents, postorder) = immediate_dominators(successors, predecessors, root);
+        // A node comes before its dominators in postorder, so the root is last.
+        let below_root = postorder[..postorder.len() - 1].iter().map(|&node| (parents[node as usize], node));
+        let children = Graph::new(parents.len(), below_root.clone().rev());
+        let mut sizes = vec![1; parents.len()];
+        for (parent, node) in below_root {
+            sizes[parent as usize] += sizes[node as usize];
+        }
+        let (mut spans, mut preorder) = (vec![(UNREACHED, 0); parents.len()], vec![root; postorder.len()]);
+        spans[root as usize] = (0, sizes[root as usize]);
+        for &node in postorder.iter().rev() {
+            let mut start = spans[node as usize].0 + 1;
+            for &child in children.of(node) {
+                (spans[child as usize], preorder[start as usize]) =
+                    ((start, start + sizes[child as usize]), child);
+                start += sizes[child as usize];
+            }
         }
         Self { parents, children, preorder, spans }
     }

@@ -74,7 +74,8 @@ impl Graph {
             return;
         }
         enter(root, root);
-        let mut path = vec![(root, self.of(root).iter())];
+        let mut path = smallvec::SmallVec::<[_; 64]>::new();
+        path.push((root, self.of(root).iter()));
         while let Some((node, edges)) = path.last_mut() {
             match edges.find(|&&next| !seen[next as usize]) {
                 Some(&next) => {

@@ -48,20 +48,28 @@ fn fields(mut text: &'static [u8]) -> impl Iterator<Item = (&'static [u8], &'sta
 }
 
 fn integer(text: &[u8]) -> Option<i64> {
-    str::from_utf8(text).ok()?.parse().ok()
+    let (digits, sign) = text.strip_prefix(b"-").map_or((text, 1), |digits| (digits, -1));
+    digits.first()?;
+    digits.iter().try_fold(0i64, |number, &byte| {
+        number.checked_mul(10)?.checked_add(sign * i64::from(char::from(byte).to_digit(10)?))
+    })
 }
 
 impl DebugNode {
     /// The view of a node that is written out, rather than referred to.
+    #[inline]
     pub fn of(node: Attr) -> Option<Self> {
-        match node.as_tagged()? {
-            ("distinct", &[inner]) => Some(Self { is_distinct: true, ..Self::of(inner)? }),
+        let (node, is_distinct) = match node.as_tagged()? {
+            ("distinct", &[inner]) => (inner.as_tagged()?, true),
+            node => (node, false),
+        };
+        match node {
             (kind, pieces) if kind.starts_with("DI") || kind == "GenericDINode" => {
                 let (start, rest) = match pieces.first().and_then(|first| first.as_name()) {
                     Some(text) => (text.bytes(), &pieces[1..]),
                     None => (&[][..], pieces),
                 };
-                Some(Self { kind, number: None, is_distinct: false, start, rest })
+                Some(Self { kind, number: None, is_distinct, start, rest })
             }
             _ => None,
         }
@@ -108,14 +116,19 @@ impl DebugNode {
     pub fn field(&self, name: &str) -> Option<&'static [u8]> {
         // A location has a few short fields and is asked about most, so it is searched without being taken apart.
         if self.kind == "DILocation" && !self.start.contains(&b'(') {
-            let mut all = self.start.split(|&byte| byte == b',');
-            return all.find_map(|field| {
-                field.trim_ascii_start().strip_prefix(name.as_bytes())?.strip_prefix(b": ")
-            });
+            let mut all = self.start.rsplit(|&byte| byte == b',').map(<[u8]>::trim_ascii_start);
+            let field =
+                all.find(|field| field.get(name.len()) == Some(&b':') && field.starts_with(name.as_bytes()))?;
+            return field.get(name.len() + 2..);
         }
         let later = self.rest.iter().filter_map(|piece| Some(piece.as_name()?.bytes()));
         let mut all = [self.start].into_iter().chain(later).flat_map(fields);
         all.find(|(own, _)| *own == name.as_bytes()).map(|(_, value)| value)
+    }
+
+    /// The number of the node that a field refers to.
+    pub fn referent(&self, name: &str) -> Option<i64> {
+        integer(self.field(name)?.strip_prefix(b"!")?)
     }
 
     /// A field that holds a decimal number.

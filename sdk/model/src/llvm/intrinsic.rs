@@ -63,27 +63,28 @@ impl Intrinsic {
 
     /// The family of the function of this name.
     pub fn named(name: &[u8]) -> Option<Self> {
-        let name = str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?;
-        let mut parts = name.split('.');
+        let mut parts = name.strip_prefix(b"llvm.")?.split(|&byte| byte == b'.');
         Some(match (parts.next()?, parts.next().unwrap_or_default()) {
-            ("objc" | "coro", _) => Self::Opaque,
-            ("memcpy" | "memmove", "element") => Self::AtomicCopy,
-            ("memset", "element") => Self::AtomicFill,
-            ("experimental", "memset") => Self::PatternFill,
-            ("masked", "load") => Self::MaskedLoad,
-            ("masked", "store") => Self::MaskedStore,
-            ("invariant", "start") => Self::InvariantStart,
-            ("launder" | "strip", "invariant") => Self::Launder,
-            ("experimental", "constrained") => Self::Constrained,
-            ("experimental", "guard") => Self::Guard,
-            ("memcpy" | "memmove", _) => Self::Copy,
-            ("memset", _) => Self::Fill,
-            ("lifetime", "start") => Self::LifetimeStart,
-            ("lifetime", "end") => Self::LifetimeEnd,
-            ("assume", _) => Self::Assume,
-            ("sideeffect" | "pseudoprobe", _) | ("experimental", "noalias") => Self::Hint,
-            ("is", "fpclass") | ("vector", "reduce") => Self::Arithmetic,
-            (first, _) if ARITHMETIC.binary_search(&first).is_ok() => Self::Arithmetic,
+            (b"objc" | b"coro", _) => Self::Opaque,
+            (b"memcpy" | b"memmove", b"element") => Self::AtomicCopy,
+            (b"memset", b"element") => Self::AtomicFill,
+            (b"experimental", b"memset") => Self::PatternFill,
+            (b"masked", b"load") => Self::MaskedLoad,
+            (b"masked", b"store") => Self::MaskedStore,
+            (b"invariant", b"start") => Self::InvariantStart,
+            (b"launder" | b"strip", b"invariant") => Self::Launder,
+            (b"experimental", b"constrained") => Self::Constrained,
+            (b"experimental", b"guard") => Self::Guard,
+            (b"memcpy" | b"memmove", _) => Self::Copy,
+            (b"memset", _) => Self::Fill,
+            (b"lifetime", b"start") => Self::LifetimeStart,
+            (b"lifetime", b"end") => Self::LifetimeEnd,
+            (b"assume", _) => Self::Assume,
+            (b"sideeffect" | b"pseudoprobe", _) | (b"experimental", b"noalias") => Self::Hint,
+            (b"is", b"fpclass") | (b"vector", b"reduce") => Self::Arithmetic,
+            (first, _) if ARITHMETIC.binary_search_by_key(&first, |word| word.as_bytes()).is_ok() => {
+                Self::Arithmetic
+            }
             _ => return None,
         })
     }

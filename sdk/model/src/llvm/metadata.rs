@@ -22,6 +22,14 @@ impl Metadata {
         Self { numbers, nodes: top.attr(table, name!("nodes")).and_then(Attr::as_array).unwrap_or_default() }
     }
 
+    /// What `!name = !{...}` lists, given the top level. A name may be defined in several parts.
+    pub fn named(top: &Body, name: &str) -> Vec<Attr> {
+        let name = Some(Attr::string(name));
+        let parts =
+            top.walk().filter(|&op| top.is(op, "ll.named_metadata") && top.attr(op, name!("name")) == name);
+        parts.filter_map(|op| top.attr(op, name!("nodes"))?.as_array()).flatten().copied().collect()
+    }
+
     /// The node that `!7` refers to. Any other metadata stands for itself.
     pub fn node(self, metadata: Attr) -> Option<Attr> {
         metadata.as_integer().map_or(Some(metadata), |number| self.numbered(number))

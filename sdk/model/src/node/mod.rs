@@ -4,20 +4,27 @@
 #![allow(unsafe_code)]
 
 mod rules;
+mod storage;
 mod table;
 
+use std::ptr::NonNull;
+use std::slice::from_raw_parts;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 
-use dynpass_abi::{self as abi, HostLevel1, NONE, NodeKey, NodeRecord, Slice, Text};
+use dynpass_abi::{self as abi, HostLevel1, HostLevel2, NONE, NodeKey, NodeRecord, PackedNode, Slice, Text};
 use rustc_hash::FxHashSet;
 
+use self::storage::Directory;
 pub use crate::handles::{Word, cast};
 
 /// One of the host's own flags: see [`Node::holds_alias`].
 const HOLDS_ALIAS: u32 = 1 << 16;
 
 static HOST: OnceLock<&'static HostLevel1> = OnceLock::new();
+
+/// This library's own nodes, or the host's.
+static NODES: AtomicPtr<Directory<PackedNode>> = AtomicPtr::new((&raw const storage::NODES).cast_mut());
 
 static IS_HOST: AtomicBool = AtomicBool::new(false);
 
@@ -29,11 +36,19 @@ pub fn become_host() {
 /// Makes this library use the host's nodes from now on.
 ///
 /// # Safety
-/// The table's `node` and `intern` must behave as the ABI says.
-pub unsafe fn attach(host: &'static HostLevel1) {
+/// The tables' `nodes`, `node` and `intern` must behave as the ABI says.
+pub unsafe fn attach(host: &'static HostLevel1, level2: &HostLevel2) {
     if !IS_HOST.load(Ordering::Relaxed) {
         HOST.get_or_init(|| host);
+        // SAFETY: the caller vouches for the function.
+        NODES.store(unsafe { (level2.nodes)() }.cast_mut().cast(), Ordering::Release);
     }
+}
+
+/// This library's nodes, as the ABI hands them to plugins.
+pub fn pages() -> *const *const *const PackedNode {
+    table::start();
+    (&raw const storage::NODES).cast()
 }
 
 /// What a node consists of. The `NODE_` codes of the ABI say what each kind holds.
@@ -94,6 +109,7 @@ impl<'a> Parts<'a> {
     }
 
     /// The id of the node with these parts, unless they break the rules of their kind.
+    #[inline]
     pub fn try_intern(self) -> Option<u32> {
         match HOST.get() {
             // SAFETY: the key borrows `self`, which outlives the call.
@@ -110,36 +126,99 @@ impl<'a> Parts<'a> {
 }
 
 /// An interned node.
+///
+/// It is no reference, since it also reaches what follows the header, and one field of that changes.
 #[derive(Clone, Copy)]
-pub struct Node(&'static NodeRecord);
+pub struct Node(NonNull<PackedNode>);
+
+/// Reads a field of a node's header.
+macro_rules! header {
+    ($node:expr, $field:ident) => {
+        // SAFETY: a node is never freed, and only its `reserved` changes.
+        unsafe { (*$node.0.as_ptr()).$field }
+    };
+}
 
 impl Node {
     /// The node with this id, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn find(id: u32) -> Option<Self> {
-        match HOST.get() {
-            // SAFETY: the host returns null or a record that is never freed.
-            Some(host) => unsafe { (host.node)(id).as_ref() }.map(Self),
-            None => table::record(id).map(Self),
-        }
+        Self::stored(id).or_else(|| Self::find_unstored(id))
     }
 
-    #[inline]
+    #[inline(always)]
+    fn stored(id: u32) -> Option<Self> {
+        // SAFETY: it points to a directory that is never freed.
+        NonNull::new(unsafe { &*NODES.load(Ordering::Acquire) }.get(id)).map(Self)
+    }
+
+    /// A host may store a node only when it is asked for, as this one does the empty dictionary.
+    #[cold]
+    #[inline(never)]
+    fn find_unstored(id: u32) -> Option<Self> {
+        match HOST.get() {
+            _ if id == NONE => return None,
+            // SAFETY: the ABI lets any thread ask for any id.
+            Some(host) => unsafe { _ = (host.node)(id) },
+            None => table::start(),
+        }
+        Self::stored(id)
+    }
+
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn of(id: u32) -> Self {
         Self::find(id).expect("no type or attribute has this id")
     }
 
-    /// Its record in the ABI.
-    pub fn record(self) -> &'static NodeRecord {
-        self.0
+    /// The record of the node with this id. It is more than twice as large, so it is only made when asked for.
+    pub fn record(id: u32) -> Option<&'static NodeRecord> {
+        static RECORDS: Directory<NodeRecord> = Directory::new();
+        let (node, slot) = (Self::find(id)?, RECORDS.slot(id));
+        if slot.load(Ordering::Acquire).is_null() {
+            let (key, holds) = (node.parts().key(), node.holds());
+            storage::set_once(
+                slot,
+                Box::new(NodeRecord { key, holds, depth: node.depth(), weight: node.weight() }),
+            );
+        }
+        // SAFETY: a record is never changed or freed.
+        unsafe { slot.load(Ordering::Acquire).as_ref() }
     }
 
     /// Its contents.
-    #[inline]
+    #[inline(always)]
     pub fn parts(self) -> Parts<'static> {
-        // SAFETY: a record's slices are never changed or freed.
-        unsafe { Parts::from_key(&self.0.key) }
+        let (integer_count, child_count) = (header!(self, integer_count), header!(self, child_count));
+        let (kind, byte_count) = (self.kind(), header!(self, byte_count));
+        // SAFETY: so many of each follow the header, and they are never changed or freed.
+        unsafe {
+            let integers = self.0.as_ptr().add(1).cast::<i64>();
+            let children = integers.add(integer_count as usize).cast::<u32>();
+            Parts {
+                kind,
+                integers: from_raw_parts(integers, integer_count as usize),
+                children: from_raw_parts(children, child_count as usize),
+                bytes: from_raw_parts(children.add(child_count as usize).cast(), byte_count),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn kind(self) -> u32 {
+        header!(self, kind).into()
+    }
+
+    /// Where [`table`] keeps one of its parents.
+    #[inline]
+    fn parent(self) -> &'static AtomicU32 {
+        // SAFETY: the field is never freed, and is only used through this.
+        unsafe { AtomicU32::from_ptr(&raw mut (*self.0.as_ptr()).reserved) }
+    }
+
+    #[inline]
+    fn holds(self) -> u32 {
+        header!(self, holds)
     }
 
     /// The bytes of a kind of node whose rules make them UTF-8; empty for any other kind.
@@ -153,49 +232,59 @@ impl Node {
     }
 
     /// Whether it is a type.
+    #[inline]
     pub fn is_type(self) -> bool {
-        self.0.key.kind >> 8 == abi::NODE_INTEGER_TYPE >> 8
+        self.kind() >> 8 == abi::NODE_INTEGER_TYPE >> 8
     }
 
     /// Whether it is an attribute.
+    #[inline]
     pub fn is_attribute(self) -> bool {
-        self.0.key.kind >> 8 == abi::NODE_UNIT >> 8
+        self.kind() >> 8 == abi::NODE_UNIT >> 8
     }
 
     /// Whether it is a location.
     pub fn is_location(self) -> bool {
-        (abi::NODE_UNKNOWN_LOCATION..=abi::NODE_FUSED_LOCATION).contains(&self.0.key.kind)
+        (abi::NODE_UNKNOWN_LOCATION..=abi::NODE_FUSED_LOCATION).contains(&self.kind())
     }
 
     /// Whether a symbol may be named somewhere in it.
+    #[inline]
     pub fn holds_symbol(self) -> bool {
-        self.0.holds & abi::HOLDS_SYMBOL != 0
+        self.holds() & abi::HOLDS_SYMBOL != 0
     }
 
     /// Whether it holds something that MLIR prints through an alias, numbers, or lists as a resource.
+    #[inline]
     pub fn holds_alias(self) -> bool {
-        self.0.holds & HOLDS_ALIAS != 0
+        self.holds() & HOLDS_ALIAS != 0
     }
 
     /// The height of its tree. Readers refuse what is higher than [`crate::NESTING_LIMIT`].
+    #[inline]
     pub fn depth(self) -> u32 {
-        self.0.depth
+        header!(self, depth).into()
     }
 
     /// How many nodes printing it in full would visit, saturating.
+    #[inline]
     pub fn weight(self) -> u32 {
-        self.0.weight
+        header!(self, weight)
     }
 }
 
 /// Visits `root` and the nodes below it that are not in `seen`, parents first, and adds them to `seen`.
 /// Nodes that fail `enter` are passed over, with all below them.
+#[inline]
 pub fn visit(
     root: u32,
     seen: &mut FxHashSet<u32>,
     enter: impl Fn(Node) -> bool,
     mut each: impl FnMut(u32, Node),
 ) {
+    if !Node::find(root).is_some_and(&enter) {
+        return;
+    }
     let mut pending = smallvec::SmallVec::<[u32; 16]>::from_slice(&[root]);
     while let Some(id) = pending.pop() {
         if let Some(node) = Node::find(id).filter(|&node| enter(node) && seen.insert(id)) {

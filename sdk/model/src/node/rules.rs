@@ -3,7 +3,7 @@
 use dynpass_abi::*;
 
 use super::{HOLDS_ALIAS, Node, Parts};
-use crate::{Attr, AttrKind, FloatFormat, Type, TypeKind, number};
+use crate::{Attr, AttrKind, FloatFormat, Name, Type, TypeKind, number};
 
 fn kind_of(id: u32) -> Option<u32> {
     Node::find(id).map(|node| node.parts().kind)
@@ -50,14 +50,14 @@ fn are_flags(bytes: &[u8], count: usize) -> bool {
 }
 
 fn is_text(bytes: &[u8]) -> bool {
-    !bytes.is_empty() && str::from_utf8(bytes).is_ok()
+    !bytes.is_empty() && (bytes.is_ascii() || str::from_utf8(bytes).is_ok())
 }
 
 fn is_dictionary(children: &[u32]) -> bool {
     let (entries, rest) = children.as_chunks::<2>();
     rest.is_empty()
         && entries.iter().all(|[name, value]| is_name(name) && is_attribute(value))
-        && entries.is_sorted_by(|a, b| Node::of(a[0]).parts().bytes < Node::of(b[0]).parts().bytes)
+        && entries.is_sorted_by(|a, b| Name::from_id(a[0]).precedes(Name::from_id(b[0])))
 }
 
 fn is_static_shaped(id: &u32) -> bool {

@@ -4,11 +4,8 @@ use std::cell::RefCell;
 
 use dynpass_ir::{Body, Op};
 
-use super::rules::RULES;
-use crate::schema::Operation;
-
 const MOST_VALUES: usize = 6;
-const SLOTS: usize = 256;
+const SLOTS: usize = 1024;
 
 thread_local! {
     static PASSED: RefCell<[Signature; SLOTS]> = const { RefCell::new([Signature::NONE; SLOTS]) };
@@ -28,16 +25,11 @@ pub(super) struct Signature {
 impl Signature {
     const NONE: Self = Self { kind: 0, properties: 0, counts: [0; 3], types: [0; MOST_VALUES] };
 
-    /// The signature of `op`, if nothing else bears on its verdict.
+    /// The signature of `op`, on whose verdict nothing else must bear, if it is short enough.
     #[inline]
-    pub fn of(operation: &Operation, body: &Body, op: Op) -> Option<Self> {
+    pub fn of(body: &Body, op: Op) -> Option<Self> {
         let (operands, results, record) = (body.operands(op), body.results(op), body.op_record(op));
-        let is_simple = operands.len() + results.len() <= MOST_VALUES
-            && record.region_count == 0
-            && record.successor_count <= u8::MAX.into()
-            && operation.parents.is_empty()
-            && operation.rules.iter().all(|&rule| RULES[rule].1.is_local);
-        if !is_simple {
+        if operands.len() + results.len() > MOST_VALUES || record.successor_count > u8::MAX.into() {
             return None;
         }
         let mut types = [0; MOST_VALUES];

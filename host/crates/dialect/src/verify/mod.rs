@@ -53,7 +53,13 @@ impl Operation {
     }
 
     fn check(&self, scope: &Scope, op: Op) -> Verdict {
-        let signature = memo::Signature::of(self, scope.body, op);
+        let is_local = scope.body.regions(op).is_empty()
+            && self.parents.is_empty()
+            && self.rules.iter().all(|&rule| RULES[rule].1.is_local);
+        if is_local && scope.was_valid && !scope.body.is_touched(op) {
+            return Ok(());
+        }
+        let signature = is_local.then(|| memo::Signature::of(scope.body, op)).flatten();
         if signature.is_some_and(|signature| signature.has_passed()) {
             return Ok(());
         }

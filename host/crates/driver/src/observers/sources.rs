@@ -10,9 +10,19 @@ use rustc_hash::FxHashMap;
 /// What starts the list of passes in a comment that silences them.
 const IGNORE: &str = "dynpass-ignore(";
 
-/// The source files that have been read, or could not be, by the names that messages give them.
+/// The source files that messages have pointed into.
 #[derive(Default)]
-pub(super) struct Sources(FxHashMap<PathBuf, Option<Source>>);
+pub(super) struct Sources {
+    /// By the names that messages give them.
+    files: FxHashMap<PathBuf, SourceFile>,
+    here: Option<PathBuf>,
+}
+
+struct SourceFile {
+    /// Unless it could not be read.
+    source: Option<Source>,
+    in_project: Option<String>,
+}
 
 impl Sources {
     /// Moves a message and its notes from the module's text to the source. `message` is that of `diagnostic`.
@@ -30,17 +40,18 @@ impl Sources {
     fn place(&mut self, message: &mut Message, location: Option<Attr>, metadata: Metadata) -> Vec<Message> {
         let locations =
             location.map(|location| SourceLocation::chain(location, metadata)).unwrap_or_default();
-        message.file_in_project = locations.first().and_then(in_project);
         let mut places = locations.iter().map(|location| self.find(location));
-        if let Some(place) = places.next() {
+        message.file_in_project = None;
+        if let Some((place, in_project)) = places.next() {
             message.place_in_module = message.place.replace(place).map(Box::new);
+            message.file_in_project = in_project;
         }
-        let call = |(place, location)| Message {
+        let call = |(place, file_in_project)| Message {
             place_in_module: message.place_in_module.clone(),
-            file_in_project: in_project(location),
+            file_in_project,
             ..Message::new(Level::Note, "inlined from here").at(place)
         };
-        places.zip(locations.iter().skip(1)).map(call).collect()
+        places.map(call).collect()
     }
 
     /// Whether a comment names the message's pass, in its line or alone in the line before.
@@ -49,7 +60,9 @@ impl Sources {
         else {
             return false;
         };
-        let Some(Some(source)) = self.0.get(Path::new(&place.file)) else { return false };
+        let Some(SourceFile { source: Some(source), .. }) = self.files.get(Path::new(&place.file)) else {
+            return false;
+        };
         let line = |number: usize| {
             let rest = &source.bytes[source.offset_of(number, 1)..];
             String::from_utf8_lossy(rest.split(|&byte| byte == b'\n').next().unwrap_or(rest))
@@ -64,26 +77,33 @@ impl Sources {
         names_pass(&line(position.line)) || is_comment(&above) && names_pass(&above)
     }
 
-    fn find(&mut self, SourceLocation { file, directory, line, column, .. }: &SourceLocation) -> Place {
-        let (path, here) = (Path::new(directory).join(file), std::env::current_dir().unwrap_or_default());
-        let path = path.strip_prefix(here).unwrap_or(&path);
-        // Reading a device or a pipe could take for ever.
-        let source = self
-            .0
-            .entry(path.to_owned())
-            .or_insert_with(|| path.is_file().then(|| Source::open(path).ok()).flatten());
+    /// The place of a location, and its file's path in the project.
+    fn find(
+        &mut self,
+        SourceLocation { file, directory, line, column, .. }: &SourceLocation,
+    ) -> (Place, Option<String>) {
+        let here = self.here.get_or_insert_with(|| std::env::current_dir().unwrap_or_default());
+        let whole = Path::new(directory).join(file);
+        let path = whole.strip_prefix(here).unwrap_or(&whole);
+        let SourceFile { source, in_project } =
+            self.files.entry(path.to_owned()).or_insert_with(|| SourceFile {
+                // Reading a device or a pipe could take for ever.
+                source: path.is_file().then(|| Source::open(path).ok()).flatten(),
+                in_project: in_project(&whole),
+            });
         let (line, column) = (*line as usize, (*column as usize).max(1));
         let found = source.as_ref().map(|source| source.place(source.offset_of(line, column)));
         // A file that has changed since may lack the place.
         let is_there =
             |place: &Place| place.position.as_ref().is_some_and(|at| (at.line, at.column) == (line, column));
-        found.filter(is_there).unwrap_or_else(|| Place::unread(path.display().to_string(), line, column))
+        let unread = || Place::unread(path.display().to_string(), line, column);
+        (found.filter(is_there).unwrap_or_else(unread), in_project.clone())
     }
 }
 
 /// A file's path within the git repository that holds it. The parts of one build run in different folders.
-fn in_project(SourceLocation { file, directory, .. }: &SourceLocation) -> Option<String> {
-    let path = Path::new(directory).join(file).canonicalize().ok()?;
+fn in_project(path: &Path) -> Option<String> {
+    let path = path.canonicalize().ok()?;
     let root = path.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
     Some(path.strip_prefix(root).ok()?.display().to_string())
 }

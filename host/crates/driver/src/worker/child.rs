@@ -81,6 +81,7 @@ fn serve(standard: StandardPlugins) -> Result<(), Box<dyn Error>> {
     fcntl_setfd(&stream, FdFlags::CLOEXEC)?;
     die_with_parent()?;
     watch_for_crashes();
+    keep_freed_memory();
 
     let Order { setup, threads, left_out, tasks, options } = rmp_serde::from_read(BufReader::new(&stream))?;
     let setup = Setup { standard, ..Arc::unwrap_or_clone(setup) };
@@ -99,6 +100,18 @@ fn serve(standard: StandardPlugins) -> Result<(), Box<dyn Error>> {
         std::mem::take(&mut session.description)
     });
     Ok(send(&stream, &Reply::Done(description))?)
+}
+
+/// By default glibc grows and shrinks a thread's heap a few pages at a time, each with a system call. A worker is
+/// short-lived, and its passes take and free the same tables for every function.
+fn keep_freed_memory() {
+    // SAFETY: no other thread runs yet, and these only tune the allocator.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 384 << 10);
+    }
 }
 
 fn watch_for_crashes() {

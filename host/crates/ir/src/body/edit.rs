@@ -47,6 +47,7 @@ impl BodyBuf {
         let counts = parts.map(|part| part.len() as u32);
         let list: SmallVec<[u32; 16]> = parts.into_iter().flatten().copied().collect();
         let start = self.rewrite_list(self.op_record(op).list, old_length, &list);
+        self.touch(op);
         let record = self.op_mut(op);
         record.list = start;
         [record.operand_count, record.result_count, record.successor_count, record.region_count] = counts;
@@ -56,6 +57,7 @@ impl BodyBuf {
     #[inline]
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
         if self.operands(op)[index] != value {
+            self.touch(op);
             let start = self.op_mut(op).list as usize;
             self.storage.lists_mut()[start + index] = value.as_u32();
             self.uses.record_one(op, index, value);
@@ -123,6 +125,7 @@ impl BodyBuf {
     /// Changes the properties.
     pub fn set_properties(&mut self, op: Op, properties: Dictionary) {
         if self.properties(op) != properties {
+            self.annotate(op);
             self.op_mut(op).properties = properties.id();
         }
     }
@@ -130,6 +133,7 @@ impl BodyBuf {
     /// Changes the other attributes.
     pub fn set_attributes(&mut self, op: Op, attributes: Dictionary) {
         if self.attributes(op) != attributes {
+            self.annotate(op);
             self.op_mut(op).attributes = attributes.id();
         }
     }
@@ -146,6 +150,7 @@ impl BodyBuf {
     /// Changes the type of a result or a block argument.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         if self.type_of(value) != ty {
+            self.touch_all();
             self.value_mut(value).type_id = ty.id();
         }
     }

@@ -63,6 +63,7 @@ impl BodyBuf {
         let mut pending = SmallVec::<[Op; 8]>::from_slice(&[op]);
         while let Some(op) = pending.pop() {
             self.detach(op);
+            self.touch(op);
             self.op_mut(op).flags |= OP_ERASED;
             for index in 0..self.results(op).len() {
                 self.undefine(self.results(op)[index]);

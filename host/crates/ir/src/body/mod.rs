@@ -6,6 +6,7 @@
 mod build;
 mod copy;
 mod edit;
+mod history;
 mod layout;
 mod storage;
 mod uses;
@@ -14,6 +15,7 @@ use dynpass_abi::{BlockRecord, OpRecord, RegionRecord, ValueRecord};
 use rustc_hash::FxHashMap;
 
 pub use self::build::NewOp;
+use self::history::History;
 use self::storage::Storage;
 use self::uses::UseIndex;
 use crate::{Attr, Block, Body, Definition, Op, OpDefinition, Region, Type, Value};
@@ -41,9 +43,7 @@ pub struct BodyBuf {
     constants: FxHashMap<(Type, Attr), Value>,
     argument_origins: FxHashMap<Value, Origin>,
     uses: UseIndex,
-    is_changed: bool,
-    is_settled: bool,
-    was_edited: bool,
+    history: History,
     text_note: Option<Attr>,
 }
 
@@ -70,9 +70,7 @@ impl BodyBuf {
             constants: FxHashMap::default(),
             argument_origins: FxHashMap::default(),
             uses: UseIndex::default(),
-            is_changed: false,
-            is_settled: false,
-            was_edited: false,
+            history: History::default(),
             text_note: None,
         }
     }
@@ -101,16 +99,6 @@ impl BodyBuf {
         self.storage.shrink_to_fit();
     }
 
-    /// Whether anything was edited since [`Self::settle`].
-    pub fn is_changed(&self) -> bool {
-        self.is_changed
-    }
-
-    /// Whether anything was edited since the first [`Self::settle`], with which reading ends.
-    pub fn was_edited(&self) -> bool {
-        self.was_edited || (self.is_settled && self.is_changed)
-    }
-
     /// What the reader noted for the printer about the body as it was written. The first edit outdates it.
     pub fn text_note(&self) -> Option<Attr> {
         self.text_note.filter(|_| !self.was_edited())
@@ -119,13 +107,6 @@ impl BodyBuf {
     /// Sets that note, while reading.
     pub fn set_text_note(&mut self, note: Attr) {
         self.text_note = Some(note);
-    }
-
-    /// Ends a round of edits: forgets that there were any, and frees what only served them.
-    pub fn settle(&mut self) {
-        (self.was_edited, self.is_settled) = (self.was_edited(), true);
-        self.is_changed = false;
-        self.uses = UseIndex::default();
     }
 
     /// The operation's kind, with its rules.
@@ -154,25 +135,25 @@ impl BodyBuf {
 
     #[inline]
     fn op_mut(&mut self, op: Op) -> &mut OpRecord {
-        self.is_changed = true;
+        self.history.revision += 1;
         &mut self.storage.ops_mut()[op.index()]
     }
 
     #[inline]
     fn block_mut(&mut self, block: Block) -> &mut BlockRecord {
-        self.is_changed = true;
+        self.history.revision += 1;
         &mut self.storage.blocks_mut()[block.index()]
     }
 
     #[inline]
     fn region_mut(&mut self, region: Region) -> &mut RegionRecord {
-        self.is_changed = true;
+        self.history.revision += 1;
         &mut self.storage.regions_mut()[region.index()]
     }
 
     #[inline]
     fn value_mut(&mut self, value: Value) -> &mut ValueRecord {
-        self.is_changed = true;
+        self.history.revision += 1;
         &mut self.storage.values_mut()[value.index()]
     }
 }

@@ -7,7 +7,10 @@ use std::cell::OnceCell;
 
 use rayon::prelude::*;
 
-use crate::{Attr, Body, BodyBuf, Diagnostic, Format, Module, Op, Symbols, Traits};
+use crate::{Attr, Body, BodyBuf, Diagnostic, Format, Module, Op, Symbols, Traits, task_length};
+
+/// The bodies that are worth a task of their own.
+const MIN_TASK_LENGTH: usize = 3;
 
 /// A body, with what is needed to look up the symbols that it uses.
 pub struct Scope<'a> {
@@ -17,6 +20,9 @@ pub struct Scope<'a> {
     pub top: &'a BodyBuf,
     /// The operation of the top level that declares the body; `None` for the top level itself.
     pub declaration: Option<Op>,
+    /// Whether the body was valid before this round of edits, so that what depends on an operation alone still holds
+    /// unless it [is touched](BodyBuf::is_touched).
+    pub was_valid: bool,
     symbols: &'a Symbols,
     local_symbols: OnceCell<Symbols>,
 }
@@ -25,7 +31,7 @@ impl<'a> Scope<'a> {
     /// The scope of a function, or of the top level, whose `symbols` these are.
     pub fn new(top: &'a BodyBuf, symbols: &'a Symbols, function: Option<(Op, &'a BodyBuf)>) -> Self {
         let (declaration, body) = function.map_or((None, top), |(op, body)| (Some(op), body));
-        Self { body, top, declaration, symbols, local_symbols: OnceCell::new() }
+        Self { body, top, declaration, was_valid: false, symbols, local_symbols: OnceCell::new() }
     }
 
     fn local_symbols(&self) -> &Symbols {
@@ -63,7 +69,9 @@ impl<'a> Scope<'a> {
         let body = self.body;
         let outer_depth = self.declaration.map_or(0, |op| self.top.ancestors(op).count() as u32);
         let shape = structure::check(body, outer_depth)?;
-        values::check(body, &shape, format)?;
+        if !self.was_valid || body.is_changed() {
+            values::check(body, &shape, format)?;
+        }
         if shape.has_symbol_tables {
             structure::check_symbols(body, self.local_symbols())?;
         }
@@ -79,31 +87,41 @@ impl<'a> Scope<'a> {
 /// The first fault in the text's order, with the declaration of the function that holds it.
 type Fault = (Option<Op>, Diagnostic);
 
-fn verify_where(module: &Module, is_suspect: impl Fn(&BodyBuf) -> bool) -> Result<(), Fault> {
-    let (top, symbols, format) = (module.top(), module.symbols(), module.format);
+/// Checks the whole module, or what this round of edits may have broken in one that `was_valid`.
+///
+/// Each parallel task gets further rules from `rules`. They see a body that has passed all others, as has the top
+/// level, while it is still in the cache.
+pub fn verify_with<R: FnMut(Option<Op>, &BodyBuf) -> Result<(), Diagnostic>>(
+    module: &Module,
+    was_valid: bool,
+    rules: impl Fn() -> R + Sync,
+) -> Result<(), Fault> {
+    let (top, symbols) = (module.top(), module.symbols());
+    // A change at the top level may have removed or retyped what any function calls.
+    let is_suspect = |body: &BodyBuf| !was_valid || top.is_changed() || body.is_changed();
+    let check = |function: Option<(Op, &BodyBuf)>| {
+        Scope { was_valid, ..Scope::new(top, symbols, function) }.verify(module.format)
+    };
+    if is_suspect(top) {
+        check(None).map_err(|diagnostic| (None, diagnostic))?;
+    }
     let functions = module.functions().filter(|(_, body)| is_suspect(body)).map(Some);
     let bodies: Vec<_> = is_suspect(top).then_some(None).into_iter().chain(functions).collect();
-    let fault = |function: &Option<(Op, &BodyBuf)>| {
-        let diagnostic = Scope::new(top, symbols, *function).verify(format).err()?;
-        Some((function.map(|(op, _)| op), diagnostic))
+    let first_fault = |bodies: &[Option<(Op, &BodyBuf)>]| {
+        let mut rules = rules();
+        bodies.iter().find_map(|&function| {
+            let verdict = match function {
+                Some((op, body)) => check(function).and_then(|()| rules(Some(op), body)),
+                None => rules(None, top),
+            };
+            Some((function.map(|(op, _)| op), verdict.err()?))
+        })
     };
-    let found = if bodies.len() < 4 {
-        bodies.iter().find_map(fault)
-    } else {
-        bodies.par_iter().find_map_first(fault)
-    };
-    found.map_or(Ok(()), Err)
+    let length = task_length(bodies.len()).max(MIN_TASK_LENGTH);
+    bodies.par_chunks(length).with_max_len(1).find_map_first(first_fault).map_or(Ok(()), Err)
 }
 
 /// Checks the whole module, functions in parallel, and returns its first fault.
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
-    verify_where(module, |_| true).map_err(|(_, diagnostic)| diagnostic)
-}
-
-/// Checks what the edits since [`Module::settle`] may have broken. A fault comes with the declaration of
-/// the function that holds it.
-pub fn verify_changes(module: &Module) -> Result<(), (Option<Op>, Diagnostic)> {
-    // A change at the top level may have removed or retyped what any function calls.
-    let everything = module.top().is_changed();
-    verify_where(module, |body| everything || body.is_changed())
+    verify_with(module, false, || |_, _: &BodyBuf| Ok(())).map_err(|(_, diagnostic)| diagnostic)
 }

@@ -83,7 +83,7 @@ impl Unit<'_> {
     }
 
     pub(super) fn request_symbol(&mut self, spec: &OpSpec, name: &[u8], is_fresh: bool) -> Checked<u32> {
-        self.body_mut()?;
+        self.edit()?;
         let is_plain = spec.operands.len == 0 && spec.result_types.len == 0 && spec.successors.len == 0;
         ensure(is_plain, "a requested symbol has no operands, results or successors")?;
         ensure(spec.region_count < REGION_LIMIT, "that is too many regions")?;

@@ -81,7 +81,7 @@ unsafe fn bytes<'a>(text: Text) -> Checked<&'a [u8]> {
 }
 
 unsafe extern "C" fn node(id: u32) -> *const NodeRecord {
-    Node::find(id).map_or(null(), |node| node.record())
+    Node::record(id).map_or(null(), std::ptr::from_ref)
 }
 
 unsafe extern "C" fn intern(key: *const NodeKey) -> u32 {
@@ -113,7 +113,32 @@ unsafe extern "C" fn with_entry(dictionary: u32, name: Text, value: u32) -> u32 
     changed().unwrap_or(NONE)
 }
 
-static LEVEL2: HostLevel2 = HostLevel2 { analysis, release, request_symbol };
+static LEVEL2: HostLevel2 =
+    HostLevel2 { analysis, release, request_symbol, nodes, edit_functions, mark_fixpoint };
+
+unsafe extern "C" fn nodes() -> *const *const *const abi::PackedNode {
+    dynpass_ir::node::pages()
+}
+
+unsafe extern "C" fn edit_functions(
+    unit: *mut abi::Unit,
+    ops: Slice,
+    visitor: FunctionVisitor,
+    data: *mut c_void,
+) {
+    // SAFETY: the ABI has the plugin pass a unit that is lent to this thread, a valid slice, and a visitor for any thread.
+    unsafe { serve(unit, "edit_functions", (), |unit| unit.edit_functions(items(ops)?, visitor, data)) }
+}
+
+unsafe extern "C" fn mark_fixpoint(unit: *mut abi::Unit) {
+    // SAFETY: the ABI has the plugin pass a unit that is lent to this thread.
+    unsafe {
+        serve(unit, "mark_fixpoint", (), |unit| {
+            unit.mark_fixpoint();
+            Ok(())
+        })
+    }
+}
 
 unsafe extern "C" fn request_symbol(unit: *mut abi::Unit, spec: *const OpSpec, is_fresh: bool) -> u32 {
     // SAFETY: the ABI has the plugin pass a unit that is lent to this thread, and a valid operation.

@@ -43,7 +43,7 @@ impl Unit<'_> {
 
     pub(super) fn uses(&mut self, value: u32) -> Checked<Slice> {
         let value = self.value(value)?;
-        if let Ok(body) = self.body_mut() {
+        if let Ok(body) = self.edit() {
             self.returned.uses =
                 body.uses(value).iter().map(|at| UseRecord { op: at.op.as_u32(), index: at.index }).collect();
             return Ok(Slice::of(&self.returned.uses));

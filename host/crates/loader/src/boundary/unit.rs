@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dynpass_abi::{self as abi, FunctionVisitor, UseRecord};
 use dynpass_ir::graph::Lists;
-use dynpass_ir::{BodyBuf, Diagnostic, Format, Module, Op, Symbols};
+use dynpass_ir::{BodyBuf, Diagnostic, Format, HandleSet, Module, Op, Revision, Symbols, task_length};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -35,6 +35,9 @@ pub(crate) struct Output {
     pub graphs: Vec<(Option<Op>, Graph)>,
     pub requests: Vec<Request>,
     pub fault: Option<(Option<Op>, String)>,
+    /// When the pass marked a fixpoint through this very unit: the revision of its function, or of the module.
+    pub function_fixpoint: Option<u64>,
+    pub module_fixpoint: Option<Revision>,
 }
 
 impl Output {
@@ -55,7 +58,12 @@ enum Reach<'a> {
     Module { module: *mut Module, body: *mut BodyBuf, lends_functions: bool },
 }
 
-type Results = Vec<(usize, Arc<Computed>)>;
+/// Results by the index of their analysis, for one revision of a body.
+#[derive(Default)]
+struct Results {
+    revision: (u64, usize),
+    known: Vec<(usize, Arc<Computed>)>,
+}
 
 /// A body as lent to one callback.
 pub(crate) struct Unit<'a> {
@@ -71,8 +79,8 @@ pub(crate) struct Unit<'a> {
     pub(super) is_last_message_kept: bool,
     /// How many numbers the names of its fresh symbols have used up.
     pub(super) fresh_names: usize,
-    /// The results that were asked for since the last edit, by the index of their analysis. The units of those
-    /// analyses share them, so that what both a pass and an analysis ask for is computed once.
+    /// The results that were asked for since the last edit. The units of their analyses share them,
+    /// so that what both a pass and an analysis ask for is computed once.
     results: Rc<RefCell<Results>>,
     reach: Reach<'a>,
     is_editable: bool,
@@ -175,7 +183,12 @@ impl<'a> Unit<'a> {
         let undeclared =
             || format!("the pass does not declare that it requires `{}`", String::from_utf8_lossy(name));
         let index = analyses.find(name, required).ok_or_else(undeclared)?;
-        if let Some((_, result)) = self.results.borrow().iter().find(|(known, _)| *known == index) {
+        // A new constant is no edit, but a result has no place for it.
+        let revision = (self.body().revision(), self.body().value_bound());
+        if self.results.borrow().revision != revision {
+            self.results.replace(Results { revision, known: Vec::new() });
+        }
+        if let Some((_, result)) = self.results.borrow().known.iter().find(|(known, _)| *known == index) {
             return Ok(Some(result.clone()));
         }
         let reader = Self {
@@ -191,21 +204,21 @@ impl<'a> Unit<'a> {
         self.output.append(output);
         // In the other phases a body can also be edited through another unit.
         if let (Reach::Function { .. }, Some(result)) = (self.reach, &result) {
-            self.results.borrow_mut().push((index, result.clone()));
+            self.results.borrow_mut().known.push((index, result.clone()));
         }
         Ok(result)
     }
 
-    /// The body, to edit it.
-    #[inline]
-    pub(super) fn edit(&mut self) -> Checked<&mut BodyBuf> {
-        self.results.borrow_mut().clear();
-        self.body_mut()
+    pub(super) fn mark_fixpoint(&mut self) {
+        match (self.declaration, self.module()) {
+            (None, Some(module)) => self.output.module_fixpoint = Some(module.revision()),
+            _ => self.output.function_fixpoint = Some(self.body().revision()),
+        }
     }
 
     /// The body, if this phase may change it.
     #[inline]
-    pub(super) fn body_mut(&mut self) -> Checked<&mut BodyBuf> {
+    pub(super) fn edit(&mut self) -> Checked<&mut BodyBuf> {
         match (&self.reach, self.declaration) {
             _ if !self.is_editable => Err("this pass or phase may only read".to_owned()),
             // SAFETY: an editable body came from a `&'a mut`, and no other thread uses it.
@@ -290,17 +303,49 @@ impl<'a> Unit<'a> {
             (module.top(), module.symbols(), self.call, data.expose_provenance());
         let functions: Vec<_> =
             module.functions().filter(|(_, body)| body.body_block(body.root()).is_some()).collect();
-        let visits = functions.par_iter().map(|&(op, body)| {
-            let _noted = call.activity.note(Phase::Function, top.symbol_name(op));
+        let visits = functions.par_iter().with_max_len(task_length(functions.len())).map(|&(op, body)| {
             let reach = Reach::Function { body: std::ptr::from_ref(body).cast_mut(), top, symbols };
-            // SAFETY: the caller vouches for the visitor, and the unit is lent for this call.
-            let visit =
-                |unit| unsafe { visitor(std::ptr::with_exposed_provenance_mut(data), unit, op.as_u32()) };
-            Unit::new(call, Some(op), reach, false).lend(visit)
+            // SAFETY: the caller vouches for the visitor.
+            unsafe { Unit::new(call, Some(op), reach, false).visit(op, visitor, data) }
         });
         for output in visits.collect::<Vec<_>>() {
             self.output.append(output);
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Self::visit_functions`].
+    pub(super) unsafe fn edit_functions(
+        &mut self,
+        ops: &[u32],
+        visitor: FunctionVisitor,
+        data: *mut c_void,
+    ) -> Checked<()> {
+        self.lender()?;
+        let (mut chosen, call, data) = (HandleSet::new(), self.call, data.expose_provenance());
+        for &op in ops {
+            chosen.insert(self.op(op)?);
+        }
+        let module = self.edit_module().ok_or("this pass or phase may only read")?;
+        let visits = module.edit_functions(|top, symbols, op, body| {
+            let is_visited = chosen.contains(op) && body.body_block(body.root()).is_some();
+            // SAFETY: the caller vouches for the visitor.
+            is_visited.then(|| unsafe {
+                Unit::of_function(call, (top, symbols), op, body, true).visit(op, visitor, data)
+            })
+        });
+        for output in visits.into_iter().flatten() {
+            self.output.append(output);
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The visitor must accept the data at this address on this thread.
+    unsafe fn visit(self, op: Op, visitor: FunctionVisitor, data: usize) -> Output {
+        let _noted = self.call.activity.note(Phase::Function, self.top().symbol_name(op));
+        // SAFETY: the caller vouches for the visitor, and the unit is lent for this call.
+        self.lend(|unit| unsafe { visitor(std::ptr::with_exposed_provenance_mut(data), unit, op.as_u32()) })
     }
 }

@@ -6,10 +6,12 @@ pub(crate) fn bytes_of(attr: Attr) -> &'static [u8] {
     if let AttrKind::String { bytes, .. } = attr.kind() { bytes } else { &[] }
 }
 
+#[inline]
 pub(crate) fn text_of(properties: Dictionary, key: Name) -> &'static [u8] {
     properties.get(key).map_or(&[], bytes_of)
 }
 
+#[inline]
 pub(crate) fn list_of(properties: Dictionary, key: Name) -> &'static [Attr] {
     properties.get(key).and_then(Attr::as_array).unwrap_or_default()
 }
@@ -18,6 +20,16 @@ pub(crate) fn numbers_of(properties: Dictionary, key: Name) -> impl Iterator<Ite
     properties.get(key).and_then(Attr::as_integer_array).into_iter().flatten()
 }
 
+/// The numbers of an `array<i64>` from this one on, without a walk over those before it.
+pub(crate) fn numbers_from(properties: Dictionary, key: Name, first: usize) -> impl Iterator<Item = i64> {
+    let words = match properties.get(key).map(Attr::kind) {
+        Some(AttrKind::DenseArray { bytes, .. }) => bytes.as_chunks().0,
+        _ => &[],
+    };
+    words.iter().skip(first).map(|&word| i64::from_le_bytes(word))
+}
+
+#[inline]
 pub(crate) fn dictionary_of(properties: Dictionary, key: Name) -> Dictionary {
     properties.get(key).and_then(Attr::as_dictionary).unwrap_or_default()
 }
@@ -33,6 +45,7 @@ pub(crate) fn space_of(properties: Dictionary) -> u32 {
 }
 
 /// The nodes of an attachment: a global may have several of one kind.
+#[inline]
 pub(crate) fn attached(value: &Attr) -> &[Attr] {
     value.as_array().unwrap_or(std::slice::from_ref(value))
 }
@@ -45,10 +58,7 @@ pub(crate) fn expression_operands(arguments: &[Attr]) -> impl Iterator<Item = (O
 /// The number that `!7` refers to.
 #[inline]
 pub(crate) fn reference(metadata: Attr) -> Option<i64> {
-    match metadata.kind() {
-        AttrKind::Integer { ty, words: &[number] } if ty == crate::types::COMMON.index => Some(number),
-        _ => None,
-    }
+    metadata.as_integer().filter(|_| metadata.node().parts().children == [crate::types::COMMON.index.id()])
 }
 
 /// Whether a sorted list holds the number. Such lists mostly count up from zero.

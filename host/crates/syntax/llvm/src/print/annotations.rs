@@ -32,6 +32,11 @@ impl Writer<'_> {
         if attributes.is_empty() {
             return self;
         }
+        if let (1, Some((key, value))) = (attributes.iter().len(), attributes.iter().next())
+            && unquoted(key).is_none()
+        {
+            return self.put(" ").keyword_attribute(key, value, placement);
+        }
         let rank = |key: Name| keywords::attribute(key.bytes()).map_or(usize::MAX, |(rank, _)| rank);
         let mut sorted: SmallVec<[_; 8]> =
             attributes.iter().map(|(key, value)| (rank(key), unquoted(key), key, value)).collect();
@@ -101,12 +106,18 @@ impl Writer<'_> {
         if attachments.is_empty() {
             return self;
         }
+        let rank = |kind: Name| self.tables.attachment_ranks.get(&kind).map_or(usize::MAX, |&rank| rank);
         let mut sorted: SmallVec<[(Name, Attr); 4]> = attachments.iter().collect();
-        sorted
-            .sort_by_key(|(kind, _)| self.tables.attachment_ranks.get(kind).map_or(usize::MAX, |&rank| rank));
+        sorted.sort_by_key(|&(kind, _)| rank(kind));
         for (kind, value) in &sorted {
             for &node in attached(value) {
-                self.put(separator).metadata_name(kind.bytes()).put(" ").metadata(node);
+                self.put(separator);
+                if *kind == name!("dbg") {
+                    self.put("!dbg")
+                } else {
+                    self.metadata_name(kind.bytes())
+                };
+                self.put(" ").metadata(node);
             }
         }
         self

@@ -15,18 +15,21 @@ mod writer;
 
 use std::io::{self, Write};
 
-use dynpass_ir::{Attr, Body, BodyBuf, Module, Op, Type, name};
+use dynpass_ir::{Body, BodyBuf, Module, Op, Type, name};
 use rayon::prelude::*;
 
 use self::annotations::Placement;
 use self::tables::Tables;
 use self::writer::Writer;
 use crate::opcode::Opcode;
-use crate::properties::{list_of, numbers_of};
+use crate::properties::{list_of, numbers_from};
 
 /// About how many lines one task prints, and how many tasks for each thread are held in memory at once.
 const TASK_LINES: usize = 2048;
 const TASKS_PER_THREAD: usize = 8;
+
+/// Room for the text of most tasks.
+const TASK_BYTES: usize = 100 * TASK_LINES;
 
 /// One entity of the text.
 #[derive(Clone, Copy)]
@@ -35,7 +38,12 @@ enum Piece {
     Op(Op),
     UseOrders,
     Group(usize),
-    Node(i64, Attr),
+    /// So many numbered nodes of a table, from this one on.
+    Nodes {
+        table: Op,
+        first: u32,
+        count: u32,
+    },
 }
 
 /// The operations of the top level, by the section of the text that they belong to.
@@ -92,9 +100,17 @@ impl Sections {
         pieces.push(Piece::UseOrders);
         paragraph(&mut pieces, &mut (0..group_count).map(Piece::Group));
         paragraph(&mut pieces, &mut self.named_metadata.iter().copied().map(Piece::Op));
-        for properties in self.metadata.iter().map(|&op| top.properties(op)) {
-            let nodes = numbers_of(properties, name!("numbers")).zip(list_of(properties, name!("nodes")));
-            paragraph(&mut pieces, &mut nodes.map(|(number, &node)| Piece::Node(number, node)));
+        for &table in &self.metadata {
+            let (length, count) = (list_of(top.properties(table), name!("nodes")).len(), TASK_LINES as u32);
+            let starts = (0..length as u32).step_by(TASK_LINES);
+            paragraph(
+                &mut pieces,
+                &mut starts.map(|first| Piece::Nodes {
+                    table,
+                    first,
+                    count: count.min(length as u32 - first),
+                }),
+            );
         }
         pieces
     }
@@ -121,7 +137,14 @@ impl Writer<'_> {
                         .attributes(attributes, Placement::Group)
                         .put(" }\n");
                 }
-                Piece::Node(number, node) => self.numbered_node(number, node),
+                Piece::Nodes { table, first, count } => {
+                    let properties = top.properties(table);
+                    let numbers = numbers_from(properties, name!("numbers"), first as usize);
+                    let nodes = &list_of(properties, name!("nodes"))[first as usize..][..count as usize];
+                    for (number, &node) in numbers.zip(nodes) {
+                        self.numbered_node(number, node);
+                    }
+                }
             }
         }
         self.out
@@ -132,8 +155,11 @@ impl Writer<'_> {
 fn tasks<'a>(pieces: &'a [Piece], module: &Module) -> Vec<&'a [Piece]> {
     let (mut tasks, mut start, mut lines) = (Vec::new(), 0, 0);
     for (index, &piece) in pieces.iter().enumerate() {
-        let function = if let Piece::Op(op) = piece { module.function(op) } else { None };
-        lines += function.map_or(1, |body| body.op_bound());
+        lines += match piece {
+            Piece::Op(op) if let Some(body) = module.function(op) => body.op_bound(),
+            Piece::Nodes { count, .. } => count as usize,
+            _ => 1,
+        };
         if lines >= TASK_LINES || index + 1 == pieces.len() {
             tasks.push(&pieces[start..=index]);
             (start, lines) = (index + 1, 0);
@@ -150,7 +176,9 @@ pub fn print(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     header.header(module.extras, top.properties(top.root()));
     out.write_all(&header.out)?;
     let pieces = sections.pieces(top, tables.groups.len());
-    let text = |task: &&[Piece]| Writer::new(&tables).pieces(task, top, Some(module));
+    let text = |task: &&[Piece]| {
+        Writer { out: Vec::with_capacity(TASK_BYTES), ..Writer::new(&tables) }.pieces(task, top, Some(module))
+    };
     let tasks = tasks(&pieces, module);
     if let [only] = &tasks[..] {
         return out.write_all(&text(only));
@@ -160,7 +188,7 @@ pub fn print(module: &Module, out: &mut dyn Write) -> io::Result<()> {
     for batch in tasks.chunks(TASKS_PER_THREAD * rayon::current_num_threads()) {
         let mut next = Vec::new();
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| batch.par_iter().map(text).collect_into_vec(&mut next));
+            scope.spawn(|_| batch.par_iter().with_max_len(1).map(text).collect_into_vec(&mut next));
             ready.iter().try_for_each(|text| out.write_all(text))
         })?;
         ready = next;

@@ -41,7 +41,7 @@ impl Fields {
 }
 
 /// The largest value of a field that cannot be negative.
-fn field_limit(label: &[u8]) -> Option<u64> {
+pub(super) fn field_limit(label: &[u8]) -> Option<u64> {
     match label {
         b"line:" | b"scopeLine:" | b"discriminator:" | b"align:" => Some(u32::MAX.into()),
         b"column:" | b"arg:" => Some(u16::MAX.into()),
@@ -49,7 +49,7 @@ fn field_limit(label: &[u8]) -> Option<u64> {
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// The number in `!7`, which the file must define.
     pub fn node_number(&mut self) -> Parsed<i64> {
         let token = self.take(Kind::MetadataNumber, "a metadata node, such as '!0'")?;
@@ -128,6 +128,12 @@ impl Parser<'_> {
     }
 
     fn specialized_node(&mut self, mentioned: Mentioned) -> Parsed<Attr> {
+        if let Some(fields) = self.plain_fields()
+            && let Some(kind) = among(NODE_KINDS, &self.text()[1..]).filter(|kind| Fields::of(kind).are_named)
+        {
+            self.skip(fields.len() + 2);
+            return Ok(Attr::tagged(kind, &[Attr::string(fields)]));
+        }
         let (kind, mut pieces) = (self.node_kind()?, Pieces::new());
         self.node_text.clear();
         self.node_fields(Fields::of(kind), &mut pieces, mentioned.filter(|_| kind == "DIArgList"))?;
@@ -235,13 +241,16 @@ impl Parser<'_> {
     /// `!kind !0`.
     pub fn attachment(&mut self) -> Parsed<(Name, Attr)> {
         let token = self.take(Kind::MetadataName, "an attachment, such as '!dbg'")?;
-        let text = &self.text_of(token)[1..];
-        let kind = *self.attachment_kinds.entry(text).or_insert_with(|| {
+        Ok((self.attachment_kind(&self.text_of(token)[1..]), self.node()?))
+    }
+
+    #[inline]
+    pub fn attachment_kind(&mut self, text: &'a [u8]) -> Name {
+        *self.attachment_kinds.entry(text).or_insert_with(|| {
             let kind = Name::new(unescape(text));
             self.mentions.attachment_kinds.push(kind);
             kind
-        });
-        Ok((kind, self.node()?))
+        })
     }
 
     /// The attachments after an instruction. Of two of one kind, the last counts.
@@ -249,6 +258,9 @@ impl Parser<'_> {
     pub fn instruction_attachments(&mut self) -> Parsed<Dictionary> {
         if !self.at_mark(b',') {
             return Ok(Dictionary::EMPTY);
+        }
+        if let Some(attachments) = self.plain_attachments() {
+            return Ok(attachments);
         }
         let mut attachments = SmallVec::<[(Name, Attr); 4]>::new();
         while self.eat_mark(b',') {

@@ -25,6 +25,7 @@ mod named_types;
 mod numbers;
 mod outline;
 mod parser;
+mod plain;
 mod types;
 mod use_orders;
 
@@ -47,7 +48,7 @@ const BATCH_BYTES: usize = 128 << 10;
 
 /// Reads the module in a range of `source`. Positions are offsets into all of `source`.
 ///
-/// The result has yet to pass [`dynpass_ir::verify`] and [`crate::verify`].
+/// The result has yet to pass [`crate::verify`].
 pub fn read(source: &[u8], range: Range<usize>, dialects: &dyn Dialects) -> Result<Module, Diagnostic> {
     read_from(&source[..range.end], range.start, dialects).map_err(|diagnostic| *diagnostic)
 }
@@ -102,7 +103,7 @@ fn read_from(source: &[u8], start: usize, dialects: &dyn Dialects) -> Parsed<Mod
     };
     let results: Vec<_> = match &batches[..] {
         [only] => vec![read_batch(only)],
-        _ => batches.par_iter().map(read_batch).collect(),
+        _ => batches.par_iter().with_max_len(1).map(read_batch).collect(),
     };
     for (batch, result) in batches.iter().zip(results) {
         let (items, mentions) = result?;

@@ -8,15 +8,22 @@
 //! @g = global [2 x i8] c"a\00"   %T = type { i8 }   define void @f() { %x = load i8, ptr @g ... }
 //! ^ item                         ^ type             ^ item           (skipped: %x starts nothing)
 //! ```
+//!
+//! A large file is cut at lines that look like the start of an entity, and the parts are outlined in parallel. A cut
+//! may turn out to lie inside a string or a comment. The part before it then ends elsewhere, and its own is done again.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::lexer::{Kind, Token, lex, skip_enclosed, skip_trivia, symbol_name};
 use crate::names::decimal;
+
+/// The least text that is worth a task.
+const PART_BYTES: usize = 256 << 10;
 
 /// The entities of a file, as ranges of its text, by the order in which they must be read.
 #[derive(Default)]
@@ -79,9 +86,51 @@ fn is_dependable(directive: &[u8]) -> bool {
     line.contains(&b'@') && memmem::find(directive, b"blockaddress").is_none()
 }
 
+/// The first line after `from` that looks like the start of a global, a function or metadata.
+fn likely_start(source: &[u8], from: usize) -> Option<usize> {
+    let mut lines = memchr_iter(b'\n', source.get(from..)?).map(|end| from + end + 1);
+    lines.find(|&line| matches!(source[line..], [b'!' | b'@', ..]) || source[line..].starts_with(b"define "))
+}
+
 impl<'a> Outline<'a> {
     /// Outlines `source` from `at` on.
-    pub fn of(source: &'a [u8], mut at: usize) -> Self {
+    pub fn of(source: &'a [u8], at: usize) -> Self {
+        let size = PART_BYTES.max((source.len() - at) / (4 * rayon::current_num_threads()));
+        Self::in_parts(source, at, size)
+    }
+
+    fn in_parts(source: &'a [u8], mut at: usize, size: usize) -> Self {
+        let mut cuts = vec![at];
+        while let Some(cut) = likely_start(source, cuts[cuts.len() - 1] + size) {
+            cuts.push(cut);
+        }
+        cuts.push(source.len());
+        let parts: Vec<_> =
+            cuts.par_windows(2).with_max_len(1).map(|cut| Self::part(source, cut[0]..cut[1])).collect();
+        let mut outline = Self::default();
+        for (cut, guessed) in cuts.windows(2).zip(parts) {
+            if at < cut[1] {
+                let (part, end) = if at == cut[0] { guessed } else { Self::part(source, at..cut[1]) };
+                outline.append(part);
+                at = end;
+            }
+        }
+        outline.nodes.sort_unstable();
+        outline
+    }
+
+    fn append(&mut self, later: Self) {
+        self.header.extend(later.header);
+        self.types.extend(later.types);
+        self.groups.extend(later.groups);
+        self.items.extend(later.items);
+        self.globals.extend(later.globals);
+        self.nodes.extend(later.nodes);
+        self.is_truncated |= later.is_truncated;
+    }
+
+    /// Outlines the entities that start in a range, and returns where the next starts.
+    fn part(source: &'a [u8], Range { start: mut at, end: limit }: Range<usize>) -> (Self, usize) {
         let mut outline = Self::default();
         let (mut section, mut start, mut awaits_name) = (Section::Header, skip_trivia(source, at), false);
         loop {
@@ -90,6 +139,9 @@ impl<'a> Outline<'a> {
             at = token.end;
             if let Some(next) = started_by(source, token) {
                 outline.add(source, section, start..token.start);
+                if token.start >= limit {
+                    return (outline, token.start);
+                }
                 (section, start) = (next, token.start);
                 // The first `@name` of a function or a global is its own.
                 awaits_name = next == Section::Item && matches!(token.kind, Kind::Word | Kind::Global);
@@ -115,8 +167,7 @@ impl<'a> Outline<'a> {
             at = end.unwrap_or(source.len());
         }
         outline.add(source, section, start..source.len());
-        outline.nodes.sort_unstable();
-        outline
+        (outline, source.len())
     }
 
     fn add(&mut self, source: &[u8], section: Section, range: Range<usize>) {
@@ -152,4 +203,25 @@ pub fn looks_like_llvm(source: &[u8]) -> bool {
                 Kind::MetadataName => source[third.start..].starts_with(b"!{"),
                 _ => true,
             }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_anywhere_gives_the_same_outline() {
+        let text = b"@a = global [9 x i8] c\"\n@b = x\n\"\n/*\n!7 = !{}\n*/ @c = global ptr\n@a\n\
+            define void @f() {\n  br label %x,\n!dbg !0\n}\n%T = type {}\n!0 = !{\n!1}\n!1 = !{}\n@d = global (\n!2 = !{}\n";
+        let summary = |size| {
+            let Outline { header, types, items, globals, nodes, is_truncated, .. } =
+                Outline::in_parts(text, 0, size);
+            (header, types, items, globals, nodes, is_truncated)
+        };
+        let whole = summary(text.len());
+        assert_eq!((whole.2.len(), whole.3.len(), &whole.4[..], whole.5), (6, 4, &[0, 1][..], true));
+        for size in 1..text.len() {
+            assert_eq!(summary(size), whole, "parts of {size} bytes");
+        }
+    }
 }

@@ -165,6 +165,18 @@ impl<'a> Parser<'a> {
         current
     }
 
+    /// The text after the current token, for a scan that is faster than lexing it.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.source[self.token.end..]
+    }
+
+    /// Moves on to the token after so many bytes of [`Self::rest`].
+    #[inline]
+    pub fn skip(&mut self, length: usize) {
+        self.advance(self.token.end + length);
+    }
+
     /// Lexes straight into `token`. Copying a token whole, just after its fields were written, stalls the processor.
     #[inline(never)]
     fn advance(&mut self, to: usize) {

@@ -56,8 +56,16 @@ fn is_returned(body: &Body, call: Op) -> bool {
     false
 }
 
+pub(super) fn tail(body: &Body, call: Op) -> Verdict {
+    require!(
+        text_of(body.properties(call), name!("tail")) != b"musttail" || is_returned(body, call),
+        "is 'musttail', so its result must be returned at once"
+    );
+    Ok(())
+}
+
 impl Checker<'_> {
-    pub(super) fn call(&mut self, body: &Body, op: Op, opcode: Opcode) -> Verdict {
+    pub(super) fn call(&mut self, body: &Body, op: Op) -> Verdict {
         let (operands, properties) = (body.operands(op), body.properties(op));
         let shape = CallShape {
             properties,
@@ -70,12 +78,6 @@ impl Checker<'_> {
             self.call_shape(body, op)?;
             self.calls.insert(shape);
         }
-        require!(
-            opcode != Opcode::Call
-                || text_of(properties, name!("tail")) != b"musttail"
-                || is_returned(body, op),
-            "is 'musttail', so its result must be returned at once"
-        );
         Ok(())
     }
 

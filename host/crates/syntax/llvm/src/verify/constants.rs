@@ -53,6 +53,7 @@ impl Checker<'_> {
 
     fn symbol(&self, ty: Type, name: Name) -> Verdict {
         match self.definitions.global(name) {
+            Some((_, properties)) if ty == types::pointer(space_of(properties)) => Ok(()),
             Some((_, properties)) => {
                 same_type(&format!("'@{name}'"), ty, types::pointer(space_of(properties)))
             }

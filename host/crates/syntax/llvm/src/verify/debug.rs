@@ -10,9 +10,10 @@
 //! ```
 
 use dynpass_ir::llvm::{DebugNode, Metadata};
-use dynpass_ir::{Attr, Body, Diagnostic, Module, Op, name};
+use dynpass_ir::{Attr, Body, BodyBuf, Diagnostic, Module, Op, Traits, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::suspects::Suspects;
 use super::{Checker, Verdict, blame, require};
 use crate::opcode::Opcode;
 use crate::properties::{list_of, text_of};
@@ -37,17 +38,11 @@ impl DebugInfo {
     /// `None` without the flag "Debug Info Version": LLVM then ignores debug information, whatever it says.
     pub fn of(top: &Body) -> Option<Self> {
         let metadata = Metadata::of(top);
-        let named = |wanted: &'static [u8]| {
-            let lists = top.walk().filter(|&op| Opcode::of(top, op) == Some(Opcode::NamedMetadata));
-            let own = lists
-                .map(|op| top.properties(op))
-                .filter(move |&list| text_of(list, name!("name")) == wanted);
-            own.flat_map(|list| list_of(list, name!("nodes")).iter().copied())
-        };
         let key = Attr::string("Debug Info Version");
-        named(b"llvm.module.flags")
-            .find(|&flag| metadata.tuple(flag).is_some_and(|flag| flag.get(1) == Some(&key)))?;
-        Some(Self { units: named(b"llvm.dbg.cu").filter_map(Attr::as_integer).collect(), metadata })
+        let is_version = |&flag: &Attr| metadata.tuple(flag).is_some_and(|flag| flag.get(1) == Some(&key));
+        Metadata::named(top, "llvm.module.flags").into_iter().find(is_version)?;
+        let units = Metadata::named(top, "llvm.dbg.cu").into_iter().filter_map(Attr::as_integer).collect();
+        Some(Self { units, metadata })
     }
 
     /// Refuses two definitions with one subprogram, as copying a function leaves them.
@@ -68,11 +63,17 @@ impl DebugInfo {
     }
 
     fn subprogram_of(&self, node: &DebugNode, cache: &mut DebugCache) -> Result<DebugNode, String> {
-        let number = node.field("scope").and_then(|text| str::from_utf8(text.get(1..)?).ok()?.parse().ok());
+        let number = node.referent("scope");
         if let Some(known) = number.and_then(|number| cache.subprograms.get(&number)) {
             return Ok(*known);
         }
-        let found = self.metadata.child(node, "scope").and_then(|scope| self.metadata.subprogram(scope));
+        // Blocks nest deeply, and the one around a new one is mostly known.
+        let found = self.metadata.child(node, "scope").and_then(|scope| {
+            let outer = scope.referent("scope").filter(|_| scope.kind == "DILexicalBlock");
+            outer
+                .and_then(|outer| cache.subprograms.get(&outer).copied())
+                .or_else(|| self.metadata.subprogram(scope))
+        });
         let found =
             found.ok_or_else(|| format!("has a '{}' whose scope is not in a subprogram", node.kind))?;
         cache.subprograms.extend(number.zip(Some(found)));
@@ -101,11 +102,11 @@ impl DebugInfo {
 
     fn check_location(
         &self,
-        location: Attr,
+        location: Option<DebugNode>,
         own: &DebugNode,
         cache: &mut DebugCache,
     ) -> Result<DebugNode, String> {
-        let location = self.metadata.debug_node(location).ok_or("has a '!dbg' that is no debug location")?;
+        let location = location.ok_or("has a '!dbg' that is no debug location")?;
         let host = self.host_of(location, cache)?;
         let name = || host.string("name").unwrap_or_default();
         require!(
@@ -118,24 +119,28 @@ impl DebugInfo {
 }
 
 impl Checker<'_> {
-    pub(super) fn debug_information(&mut self, body: &Body) -> Result<(), Diagnostic> {
+    pub(super) fn debug_information(&mut self, body: &BodyBuf, suspects: Suspects) -> Result<(), Diagnostic> {
         let (root, Some(info)) = (body.root(), &self.definitions.debug) else { return Ok(()) };
         let Some(attachment) = body.attributes(root).get(name!("dbg")) else { return Ok(()) };
         let own = info.metadata.debug_node(attachment).filter(|node| node.kind == "DISubprogram");
         let own =
             own.ok_or_else(|| Diagnostic::op_error(body, root, "has a '!dbg' that is no subprogram"))?;
         blame(body, root, header(info, &own, body.body_block(root).is_some()))?;
+        // Finding a node waits for memory. In a loop that does nothing else, those waits overlap.
+        let is_new = |op: Op| suspects == Suspects::All || body.is_annotated(op);
+        let ops =
+            body.walk().filter(|&op| is_new(op) || body.has(op, Traits::CALL) && suspects.contain(body, op));
+        let attached: Vec<_> = ops.map(|op| (op, body.attributes(op).get(name!("dbg")))).collect();
+        let nodes: Vec<_> =
+            attached.iter().map(|&(_, location)| info.metadata.debug_node(location?)).collect();
         let mut previous = None;
-        for op in body.walk() {
-            let (location, opcode) = (body.attributes(op).get(name!("dbg")), Opcode::of(body, op));
+        for ((op, location), node) in attached.into_iter().zip(nodes) {
             let verdict = match location {
-                _ if opcode == Some(Opcode::Dbg) => record(info, body, op, &own, &mut self.debug),
-                None if matches!(opcode, Some(Opcode::Call | Opcode::Invoke)) => {
+                _ if body.has(op, Traits::DEBUG) => record(info, body, op, &own, &mut self.debug),
+                None if matches!(Opcode::of(body, op), Some(Opcode::Call | Opcode::Invoke)) => {
                     self.call_without_location(body, op)
                 }
-                Some(node) if location != previous => {
-                    info.check_location(node, &own, &mut self.debug).map(drop)
-                }
+                Some(_) if location != previous => info.check_location(node, &own, &mut self.debug).map(drop),
                 _ => Ok(()),
             };
             blame(body, op, verdict)?;
@@ -193,7 +198,8 @@ fn record(info: &DebugInfo, body: &Body, op: Op, own: &DebugNode, cache: &mut De
         Some(_) => body.attributes(op).get(name!("dbg")),
         None => arguments.last().copied(),
     };
-    let location = info.check_location(location.ok_or("needs a '!dbg' location")?, own, cache)?;
+    let location = info.metadata.debug_node(location.ok_or("needs a '!dbg' location")?);
+    let location = info.check_location(location, own, cache)?;
     let mut nodes = arguments.iter().filter_map(|&argument| info.metadata.debug_node(argument));
     let subject = nodes.find(|node| matches!(node.kind, "DILocalVariable" | "DILabel"));
     let subject = subject.ok_or("needs a variable or a label")?;

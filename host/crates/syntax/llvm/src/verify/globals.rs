@@ -1,8 +1,9 @@
 //! The top level, and the headers of functions.
 
-use dynpass_ir::{Attr, Body, Diagnostic, Dictionary, Name, Op, TypeKind, name};
+use dynpass_ir::{Attr, Body, BodyBuf, Diagnostic, Dictionary, Name, Op, TypeKind, name};
 use rustc_hash::FxHashSet;
 
+use super::suspects::Suspects;
 use super::{Checker, Verdict, blame, require};
 use crate::opcode::Opcode;
 use crate::properties::{bytes_of, list_of, numbers_of, reference, space_of, text_of, type_of};
@@ -27,7 +28,7 @@ fn linkage(properties: Dictionary, is_defined: bool) -> Verdict {
 }
 
 impl Checker<'_> {
-    pub(super) fn top_level(&mut self, top: &Body) -> Result<(), Diagnostic> {
+    pub(super) fn top_level(&mut self, top: &BodyBuf) -> Result<(), Diagnostic> {
         let mut names = FxHashSet::default();
         top.walk()
             .filter(|&op| !top.is_outlined(op))
@@ -35,7 +36,7 @@ impl Checker<'_> {
     }
 
     /// `names` holds those of the types and comdats so far.
-    fn entity(&mut self, top: &Body, op: Op, names: &mut FxHashSet<(Opcode, Name)>) -> Verdict {
+    fn entity(&mut self, top: &BodyBuf, op: Op, names: &mut FxHashSet<(Opcode, Name)>) -> Verdict {
         let opcode = Opcode::of(top, op).ok_or("is not LLVM IR")?;
         let properties = top.properties(op);
         let (ty, value) = (type_of(properties), properties.get(name!("value")));
@@ -44,7 +45,7 @@ impl Checker<'_> {
         let name = match (opcode, ty.map(|ty| ty.kind())) {
             (Opcode::TypeDefinition, Some(TypeKind::Struct { name: Some(name), .. })) => name,
             (Opcode::Comdat, _) => Name::new(text_of(properties, name!("name"))),
-            (Opcode::Metadata, _) => return self.numbered_nodes(properties),
+            (Opcode::Metadata, _) => return self.numbered_nodes(properties, top.former_properties(op)),
             (Opcode::NamedMetadata, _) => {
                 return list_of(properties, name!("nodes")).iter().try_for_each(|&node| self.node(node));
             }
@@ -73,7 +74,7 @@ impl Checker<'_> {
         })
     }
 
-    fn numbered_nodes(&mut self, properties: Dictionary) -> Verdict {
+    fn numbered_nodes(&mut self, properties: Dictionary, former: Option<Dictionary>) -> Verdict {
         let (numbers, nodes) =
             (numbers_of(properties, name!("numbers")), list_of(properties, name!("nodes")));
         require!(numbers.clone().count() == nodes.len(), "needs a number for each node");
@@ -81,7 +82,12 @@ impl Checker<'_> {
         let are_distinct =
             all.is_sorted_by(|a, b| a < b) && all.iter().all(|&number| u32::try_from(number).is_ok());
         require!(are_distinct, "needs distinct numbers of up to 32 bits");
-        numbers.zip(nodes).try_for_each(|(number, &node)| {
+        let former = former.filter(|_| self.definitions.suspects != Suspects::All).unwrap_or_default();
+        let (passed, holds_symbols) = (list_of(former, name!("nodes")), properties.node().holds_symbol());
+        numbers.zip(nodes).enumerate().try_for_each(|(index, (number, &node))| {
+            if passed.get(index) == Some(&node) && !(holds_symbols && node.node().holds_symbol()) {
+                return Ok(());
+            }
             let node = if let Some(("distinct", &[inner])) = node.as_tagged() { inner } else { node };
             require!(reference(node).is_none(), "defines '!{number}' as another number");
             self.node(node).map_err(|fault| format!("{fault}, in '!{number}'"))

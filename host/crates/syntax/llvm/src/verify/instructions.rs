@@ -1,13 +1,14 @@
 //! Each instruction by itself.
 
 use dynpass_ir::llvm::Flags;
-use dynpass_ir::{Body, Definition, Diagnostic, HandleSet, Op, Type, TypeKind, Value, name};
+use dynpass_ir::{Body, BodyBuf, Definition, Diagnostic, HandleSet, Op, Type, TypeKind, Value, name};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::constants::is_assembly;
+use super::suspects::Suspects;
 use super::typing::{Operand, same_type, wrong_types};
-use super::{Checker, Verdict, blame, control, require};
+use super::{Checker, Verdict, blame, calls, control, require};
 use crate::opcode::Opcode;
 use crate::properties::{list_of, numbers_of, text_of, type_of};
 use crate::types::{self, COMMON, is_float, is_integer, is_pointer};
@@ -72,7 +73,7 @@ fn cases(body: &Body, op: Op, ty: Type) -> Verdict {
 }
 
 impl Checker<'_> {
-    pub(super) fn function(&mut self, body: &Body) -> Result<(), Diagnostic> {
+    pub(super) fn function(&mut self, body: &BodyBuf, suspects: Suspects) -> Result<(), Diagnostic> {
         blame(body, body.root(), self.function_header(body))?;
         let (mut constants, mut has_exceptions) = (HandleSet::new(), false);
         for block in body.child_blocks(body.root()) {
@@ -88,7 +89,12 @@ impl Checker<'_> {
                     return blame(body, op, Err("is no instruction of LLVM IR".to_owned()));
                 };
                 has_exceptions |= control::concerns_exceptions(opcode);
-                blame(body, op, self.instruction(body, op, opcode, &mut constants))?;
+                if suspects.contain(body, op) {
+                    blame(body, op, self.instruction(body, op, opcode, &mut constants))?;
+                }
+                if opcode == Opcode::Call {
+                    blame(body, op, calls::tail(body, op))?;
+                }
             }
         }
         if has_exceptions { control::check(body) } else { Ok(()) }
@@ -131,7 +137,7 @@ impl Checker<'_> {
             require!(result.is_some_and(holds_floats), "has fast-math flags, but no floating-point result");
         }
         match result {
-            _ if is_call => self.call(body, op, opcode),
+            _ if is_call => self.call(body, op),
             Some(result) if opcode.is_expression() || opcode == Opcode::Freeze => {
                 self.computation(opcode, properties, &operands, result)
             }

@@ -8,13 +8,16 @@ mod debug;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod suspects;
 mod types;
 mod typing;
 
+use std::sync::LazyLock;
+
 use dynpass_ir::{Attr, Body, BodyBuf, Diagnostic, Dictionary, Module, Name, Op, Type, name};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::suspects::Suspects;
 use crate::opcode::Opcode;
 use crate::properties::{numbers_of, text_of, type_of};
 
@@ -33,6 +36,7 @@ use require;
 /// What the top level defines.
 struct Definitions<'a> {
     module: &'a Module,
+    suspects: Suspects,
     structs: FxHashSet<Type>,
     comdats: FxHashSet<&'static [u8]>,
     /// The numbers of the metadata nodes, sorted.
@@ -41,9 +45,10 @@ struct Definitions<'a> {
 }
 
 impl<'a> Definitions<'a> {
-    fn of(module: &'a Module) -> Self {
+    fn of(module: &'a Module, suspects: Suspects) -> Self {
         let mut all = Self {
             module,
+            suspects,
             structs: FxHashSet::default(),
             comdats: FxHashSet::default(),
             nodes: Vec::new(),
@@ -99,10 +104,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn body(&mut self, declaration: Option<Op>, body: &Body) -> Result<(), Diagnostic> {
+    fn body(&mut self, declaration: Option<Op>, body: &BodyBuf) -> Result<(), Diagnostic> {
         if declaration.is_some() {
-            self.function(body)?;
-            return self.debug_information(body);
+            let suspects = self.definitions.suspects.in_function(body);
+            self.function(body, suspects)?;
+            return self.debug_information(body, suspects);
         }
         self.top_level(body)?;
         self.definitions.debug.as_ref().map_or(Ok(()), |debug| debug.check_owners(self.definitions.module))
@@ -115,28 +121,15 @@ fn blame(body: &Body, op: Op, verdict: Verdict) -> Result<(), Diagnostic> {
     verdict.map_err(|message| Diagnostic::op_error(body, op, message))
 }
 
-/// Checks a module that has passed [`dynpass_ir::verify`], or only what its edits may have broken.
+/// Checks a module, its structure too, or only what its edits may have broken.
 ///
 /// The first fault in the order of the text comes with the declaration of the function that holds it.
 pub fn verify(module: &Module, changed_only: bool) -> Result<(), (Option<Op>, Diagnostic)> {
-    let everything = !changed_only || module.top().is_changed();
-    let functions = module.functions().filter(|(_, body)| everything || body.is_changed());
-    let top = everything.then_some((None, module.top()));
-    let bodies: Vec<(Option<Op>, &BodyBuf)> =
-        top.into_iter().chain(functions.map(|(op, body)| (Some(op), body))).collect();
-    if bodies.is_empty() {
-        return Ok(());
-    }
-    let definitions = Definitions::of(module);
-    let fault = |bodies: &[(Option<Op>, &BodyBuf)]| {
+    let definitions = LazyLock::new(|| {
+        Definitions::of(module, if changed_only { Suspects::after(module.top()) } else { Suspects::All })
+    });
+    dynpass_ir::verify_with(module, changed_only, || {
         let mut checker = Checker::new(&definitions);
-        bodies
-            .iter()
-            .find_map(|&(declaration, body)| Some((declaration, checker.body(declaration, body).err()?)))
-    };
-    let found = match bodies.len() {
-        ..4 => fault(&bodies),
-        count => bodies.par_chunks(count.div_ceil(8 * rayon::current_num_threads())).find_map_first(fault),
-    };
-    found.map_or(Ok(()), Err)
+        move |declaration, body: &BodyBuf| checker.body(declaration, body)
+    })
 }

@@ -46,6 +46,24 @@ fn erasing_a_global_in_use_is_found_in_its_user() {
     );
 }
 
+#[test]
+fn an_edit_of_metadata_is_found_in_instructions_that_were_not_edited() {
+    let original = load(SAMPLES[3]).unwrap();
+    let top = original.top();
+    let table = top.walk().find(|&op| top.is(op, "ll.metadata")).unwrap();
+    let nodes = top.attr(table, "nodes").unwrap().as_array().unwrap();
+    let mut refused = 0;
+    for (index, &other) in (0..nodes.len()).flat_map(|index| nodes.iter().map(move |other| (index, other))) {
+        let (mut module, mut edited) = (original.clone(), nodes.to_vec());
+        edited[index] = other;
+        module.top_mut().set_properties(table, top.properties(table).with("nodes", Attr::array(&edited)));
+        let is_valid = check(&module).is_ok();
+        assert_eq!(dynpass_llvm::verify(&module, true).is_ok(), is_valid, "!{index} = {other:?}");
+        refused += usize::from(!is_valid);
+    }
+    assert!(refused > nodes.len(), "{refused}");
+}
+
 fn damage(rng: &mut fastrand::Rng, body: &mut BodyBuf) {
     let ops: Vec<Op> = body.walk_from(body.root()).collect();
     let [op, other] = [(); 2].map(|()| ops[rng.usize(..ops.len())]);
@@ -97,6 +115,8 @@ fn damaged_ir_prints_and_is_refused_or_reads_again() {
                 .is_empty()
         );
         let printed = text_of(&module);
+        // What is checked after a pass is only what its edits may have broken.
+        assert_eq!(dynpass_llvm::verify(&module, true).is_ok(), check(&module).is_ok(), "{printed}");
         match check(&module) {
             Ok(()) => assert_eq!(load(&printed).err(), None, "{printed}"),
             Err(_) => refused += 1,

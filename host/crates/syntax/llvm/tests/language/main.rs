@@ -24,7 +24,6 @@ const SAMPLES: [&str; 6] = [
 ];
 
 fn check(module: &Module) -> Result<(), Diagnostic> {
-    dynpass_ir::verify(module)?;
     dynpass_llvm::verify(module, false).map_err(|(_, diagnostic)| diagnostic)
 }
 

@@ -36,3 +36,24 @@ fn mutated_text_is_refused_at_a_place_or_survives_printing() {
     }
     assert!(accepted > 100, "{accepted}");
 }
+
+/// The reader has short cuts for metadata that is spaced as LLVM spaces it. A tab turns them off.
+#[test]
+fn spacing_makes_no_difference_to_metadata() {
+    let (mut rng, mut accepted) = (fastrand::Rng::with_seed(4), 0);
+    for _ in 0..1000 {
+        let text = mutate(&mut rng, SAMPLES[3]);
+        let (mut spaced, mut is_quoted) = (text.clone(), false);
+        for index in 1..text.len() {
+            is_quoted ^= text[index] == b'"';
+            if !is_quoted && matches!(text[index - 1..], [b':', b' ', ..] | [b',', b' ', b'!', ..]) {
+                spaced[index] = b'\t';
+            }
+        }
+        let [plain, spaced] = [text, spaced]
+            .map(|text| load(text).map(|module| text_of(&module)).map_err(|error| error.position));
+        accepted += usize::from(plain.is_ok());
+        assert_eq!(plain, spaced);
+    }
+    assert!(accepted > 100, "{accepted}");
+}

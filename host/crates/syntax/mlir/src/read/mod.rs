@@ -104,7 +104,11 @@ fn read_functions(top: &Parser) -> Result<Vec<(Op, BodyBuf, Forms)>> {
         let mut parser = top.fork();
         return functions.iter().map(|function| read(&mut parser, function)).collect();
     }
-    functions.par_iter().map_init(|| top.fork(), read).collect()
+    functions
+        .par_iter()
+        .with_max_len(dynpass_ir::task_length(functions.len()))
+        .map_init(|| top.fork(), read)
+        .collect()
 }
 
 /// Gives functions that were read in place their own bodies, unless one uses a value from outside.

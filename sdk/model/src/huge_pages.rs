@@ -4,12 +4,11 @@
 /// The size of a large page on x86-64, and a multiple of every small one.
 const SIZE: usize = 2 << 20;
 
-/// For a buffer that is about to be filled whole: it then takes one page fault where it took 512, which nearly halves
-/// the time to read a file.
-pub fn prefer(buffer: &mut Vec<u8>) {
-    let room = buffer.spare_capacity_mut();
+/// For memory that is about to be filled: it then takes one page fault where it took 512, which nearly halves the
+/// time to read a file.
+pub fn prefer<T>(room: &mut [T]) {
     let Some(aligned) = room.get_mut(room.as_ptr().align_offset(SIZE)..) else { return };
-    let length = aligned.len() / SIZE * SIZE;
+    let length = size_of_val(aligned) / SIZE * SIZE;
     if length > 0 {
         // SAFETY: the range lies in the buffer, and this advice changes no contents. It may be ignored.
         #[cfg(target_os = "linux")]
