@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from checks import children_time, judge, lua_sources, run, run_checks, vendored
+from real_programs import SOURCES, module
 
-SOURCES = Path(__file__).resolve().parent / "programs"
 VARIANTS = ["-O2", "-O2 -g", "-O1 -g -fsanitize=address"]
 TIME_TARGETS = {"-O2 -g": 1.3, "-O2": 1.15}
 TIMED_ROUNDS = 3
@@ -103,14 +103,13 @@ def check_cargo() -> None:
     judge("words::main" in " ".join(described_functions(Path("words/target/release/words"))), "cargo: main is located")
 
 
-def instructions(module: str | Path) -> int:
-    return len(re.findall(r"^  [^ \];]", Path(module).read_text(), re.MULTILINE))
+def instructions(text: str) -> int:
+    return len(re.findall(r"^  [^ \];]", Path(text).read_text(), re.MULTILINE))
 
 
-def compare_sizes(name: str, parts: list[Path], *arguments: Path, is_program: bool = True) -> None:
-    """Links bitcode into one module, which each pass must shrink as far as LLVM's does, and which must still work."""
-    run("llvm-link-22", *parts, "-o", "linked.bc")
-    run("opt-22", "-S", "-passes=sroa", "linked.bc", "-o", "whole.ll")
+def compare_sizes(name: str, *arguments: Path, is_program: bool = True) -> None:
+    """Each pass must shrink a real program as far as LLVM's does, and it must still work."""
+    module(name).rename("whole.ll")
     before = instructions("whole.ll")
     for ours, theirs in RIVALS.items():
         run(dynpass, "run", "whole.ll", "--passes", ours, "-o", "ours.ll")
@@ -121,30 +120,18 @@ def compare_sizes(name: str, parts: list[Path], *arguments: Path, is_program: bo
     if is_program:
         run(dynpass, "run", "whole.ll", "-p", "cleanup", "-o", "ours.ll")
         outputs = []
-        for module in ["whole.ll", "ours.ll"]:
-            run("clang++-22", module, "-o", "program")
+        for text in ["whole.ll", "ours.ll"]:
+            run("clang++-22", text, "-o", "program")
             outputs.append(run("./program", *arguments, seconds=120))
         judge(outputs[0] == outputs[1], f"{name}: prints the same after both")
 
 
-def unoptimised(sources: list[Path], *flags: str) -> list[Path]:
-    for source in sources:
-        run("clang-22", "-O2", "-g", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", *flags, source)
-    return [Path(source.with_suffix(".bc").name) for source in sources]
-
-
 def check_small() -> None:
-    lua, sqlite = vendored("lua-src/lua-5.4*"), vendored("libsqlite3-sys/sqlite3")
-    compare_sizes("lua", unoptimised([*lua_sources(), SOURCES / "run-lua.c"], f"-I{lua}"), SOURCES / "workload.lua")
-    parts = unoptimised([sqlite / "sqlite3.c", SOURCES / "run-sql.c"], f"-I{sqlite}")
-    compare_sizes("sqlite", parts, SOURCES / "workload.sql")
-    gtest, os.environ["GTEST_PRINT_TIME"] = Path("/usr/src/googletest/googletest"), "0"
-    sources = [gtest / "src/gtest-all.cc", gtest / "test/gtest_assert_by_exception_test.cc"]
-    compare_sizes("googletest", unoptimised(sources, f"-I{gtest}", f"-I{gtest}/include"))
-    flags = ["--crate-type=lib", "--edition=2021", "--cfg", 'feature="std"', "--cfg", 'feature="string"', "-O", "-g"]
-    flags += ["-Ccodegen-units=1", "-Cno-prepopulate-passes", "--emit=llvm-bc=crate.bc"]
-    run("rustc", *flags, vendored("regex-lite/src/lib.rs"))
-    compare_sizes("regex-lite", [Path("crate.bc")], is_program=False)
+    os.environ["GTEST_PRINT_TIME"] = "0"
+    compare_sizes("lua", SOURCES / "workload.lua")
+    compare_sizes("sqlite", SOURCES / "workload.sql")
+    compare_sizes("googletest")
+    compare_sizes("regex-lite", is_program=False)
 
 
 def check_identical() -> None:
