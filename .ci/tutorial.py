@@ -22,7 +22,8 @@ with tempfile.TemporaryDirectory() as temporary:
     environment.pop("CARGO_TARGET_DIR", None)
     directory = root / "work"
     for commands, expected in steps:
-        done = subprocess.run(["bash", "-ec", commands + "pwd"], cwd=directory, env=environment, text=True, capture_output=True)
+        script = ["bash", "-ec", commands + "pwd"]
+        done = subprocess.run(script, cwd=directory, env=environment, text=True, capture_output=True, check=False)
         if done.returncode != 0 or expected not in done.stdout:
             sys.exit(f"This step of the tutorial failed:\n{commands}\nIt should print:\n{expected}\n\n{done.stdout}{done.stderr}")
         directory = done.stdout.splitlines()[-1]

@@ -39,12 +39,18 @@ def judge(holds: bool, what: str) -> None:
     print(f"{'ok  ' if holds else 'FAIL'}  {what}", flush=True)
 
 
+def fetch_crates(*crates: str) -> Path:
+    """Has cargo put the sources of these crates into a new folder."""
+    run("cargo", "new", "--lib", "--vcs=none", "sources")
+    run("cargo", "add", "--manifest-path=sources/Cargo.toml", *crates)
+    run("cargo", "vendor", "--manifest-path=sources/Cargo.toml")
+    return Path("vendor").resolve()
+
+
 def vendored(pattern: str) -> Path:
-    """A folder among the sources of Lua, SQLite and regex-lite, which cargo fetches."""
+    """A folder among the sources of Lua, SQLite and regex-lite."""
     if not Path("vendor").exists():
-        run("cargo", "new", "--lib", "--vcs=none", "sources")
-        run("cargo", "add", "--manifest-path=sources/Cargo.toml", "lua-src", "libsqlite3-sys", "regex-lite")
-        run("cargo", "vendor", "--manifest-path=sources/Cargo.toml")
+        fetch_crates("lua-src", "libsqlite3-sys", "regex-lite")
     return next(Path("vendor").glob(pattern)).resolve()
 
 

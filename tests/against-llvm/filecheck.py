@@ -20,11 +20,12 @@ SUITES = [("fusion/loop-fusion*.mlir", "mlir-opt", FUSION), ("arc/*.ll", "opt", 
 def passing(command, chunk):
     """The line numbers of the labels whose checks hold on the command's output."""
     labels = [number for number, line in enumerate(chunk.splitlines(), 1) if "CHECK-LABEL:" in line] or [0]
-    output = subprocess.run(command, input=chunk, text=True, capture_output=True, timeout=60)
+    output = subprocess.run(command, input=chunk, text=True, capture_output=True, timeout=60, check=False)
     with tempfile.NamedTemporaryFile("w") as checks:
         checks.write(chunk)
         checks.flush()
-        verdict = subprocess.run([tools / "FileCheck", checks.name], input=output.stdout, text=True, capture_output=True)
+        filecheck = [tools / "FileCheck", checks.name]
+        verdict = subprocess.run(filecheck, input=output.stdout, text=True, capture_output=True, check=False)
     if output.returncode != 0 or verdict.returncode > 1:
         return set()
     held = set(labels)

@@ -19,11 +19,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from checks import children_time, run, succeed
+from real_programs import Program, c_programs
 
 SEED = 1
 HEADER = Path(__file__).resolve().parent / "programs/planted.h"
-CRATES = ["lua-src@551", "libsqlite3-sys@0.41", "tree-sitter@0.25", "leveldb-sys@2"]
-
 # clang's analyser ends a path at a bug, so no planted function is within this many calls of another.
 CALL_DISTANCE = 4
 
@@ -56,13 +55,6 @@ OWN_BUGS = 3
 
 
 @dataclass
-class Program:
-    name: str
-    sources: list[Path]
-    flags: list[str]
-
-
-@dataclass
 class Bug:
     kind: str
     source: Path
@@ -75,25 +67,6 @@ class Function:
     source: Path
     file: Path
     start: int
-
-
-def fetch() -> list[Program]:
-    run("cargo", "new", "--lib", "--vcs=none", "sources")
-    run("cargo", "add", "--manifest-path=sources/Cargo.toml", *CRATES)
-    run("cargo", "vendor", "--manifest-path=sources/Cargo.toml")
-    vendor = Path("vendor").resolve()
-    parser, database = vendor / "tree-sitter", next(vendor.glob("leveldb-sys/deps/leveldb-*"))
-    parts = [path for folder in ["db", "table", "util"] for path in sorted(database.glob(f"{folder}/*.cc"))]
-    return [
-        Program("Lua", sorted(vendor.glob("lua-src/lua-5.4*/*.c")), []),
-        Program("tree-sitter", [parser / "src/lib.c"], [f"-I{parser}/include", f"-I{parser}/src"]),
-        Program(
-            "LevelDB",
-            [path for path in parts if not re.search("test|bench|windows|leveldbutil", path.name)],
-            [f"-I{database}", f"-I{database}/include", "-DLEVELDB_PLATFORM_POSIX", "-DLEVELDB_IS_BIG_ENDIAN=0"],
-        ),
-        Program("SQLite", [vendor / "libsqlite3-sys/sqlite3/sqlite3.c"], ["-D_GNU_SOURCE"]),
-    ]
 
 
 def compile_to_ir(program: Program, level: str) -> list[Path]:
@@ -219,7 +192,7 @@ chosen, names = ([word for word in known if word in words] or known for known in
 with tempfile.TemporaryDirectory() as scratch:
     os.chdir(scratch)
     os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
-    programs = [program for program in fetch() if program.name in names]
+    programs = [program for program in c_programs() if program.name in names]
     verdicts = [is_clean(program, level) for program in programs for level in ["-O0", "-O2"] if "clean" in chosen]
     tools = [tool for tool in chosen if tool != "clean"]
     with_bugs = [(program, plant(program)) for program in programs if tools]

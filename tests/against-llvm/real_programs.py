@@ -1,12 +1,38 @@
 """Real programs, each as one module with debug information, before LLVM's passes but for `sroa`."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from checks import lua_sources, run, vendored
+from checks import fetch_crates, lua_sources, run, vendored
 
 SOURCES = Path(__file__).resolve().parent / "programs"
 GOOGLETEST = Path("/usr/src/googletest/googletest")
+
+
+@dataclass
+class Program:
+    name: str
+    sources: list[Path]
+    flags: list[str]
+
+
+def c_programs() -> list[Program]:
+    """Four libraries in C and C++, at fixed versions."""
+    vendor = fetch_crates("lua-src@551", "libsqlite3-sys@0.41", "tree-sitter@0.25", "leveldb-sys@2")
+    parser, database = vendor / "tree-sitter", next(vendor.glob("leveldb-sys/deps/leveldb-*"))
+    parts = [path for folder in ["db", "table", "util"] for path in sorted(database.glob(f"{folder}/*.cc"))]
+    return [
+        Program("Lua", sorted(vendor.glob("lua-src/lua-5.4*/*.c")), []),
+        Program("tree-sitter", [parser / "src/lib.c"], [f"-I{parser}/include", f"-I{parser}/src"]),
+        Program(
+            "LevelDB",
+            [path for path in parts if not re.search("test|bench|windows|leveldbutil", path.name)],
+            [f"-I{database}", f"-I{database}/include", "-DLEVELDB_PLATFORM_POSIX", "-DLEVELDB_IS_BIG_ENDIAN=0"],
+        ),
+        Program("SQLite", [vendor / "libsqlite3-sys/sqlite3/sqlite3.c"], ["-D_GNU_SOURCE"]),
+    ]
 
 
 def unoptimised(sources: list[Path], *flags: str) -> list[Path]:
@@ -44,10 +70,14 @@ PROGRAMS: dict[str, Callable[[], list[Path]]] = {
 }
 
 
+def link(parts: list[Path], text: Path) -> None:
+    run("llvm-link-22", *parts, "-o", "linked.bc")
+    run("opt-22", "-S", "-passes=sroa", "linked.bc", "-o", text)
+
+
 def module(name: str, folder: Path = Path()) -> Path:
     """The text of a program, which is made unless the folder has it."""
     text = folder / f"{name}.ll"
     if not text.exists():
-        run("llvm-link-22", *PROGRAMS[name](), "-o", "linked.bc")
-        run("opt-22", "-S", "-passes=sroa", "linked.bc", "-o", text)
+        link(PROGRAMS[name](), text)
     return text

@@ -50,12 +50,12 @@ const ADCE: &[&str] = &["opt", "-S", "-passes=adce"];
 const ARC: &[&str] = &["opt", "-S", "-passes=objc-arc"];
 
 pub const SPEED: [Row; 10] = [
-    row("cse-wide", Input::Workload(2000), "cse", CSE, 8.0, Some(3.0)),
+    row("cse-wide", Input::Workload(2000), "cse", CSE, 12.0, Some(3.0)),
     row("cse-loads", Input::Workload(10_000), "cse", CSE, 50.0, Some(3.0)),
     row("fusion-wide", Input::Workload(500), FUSION_AS_MLIR, FUSION, 8.0, Some(3.0)),
     row("fusion-chain", Input::Workload(400), FUSION_AS_MLIR, FUSION, 8.0, Some(3.0)),
     row("memfree-script", Input::Workload(10_000), "memfree", CHECK_USES, 30.0, Some(3.0)),
-    row("reachability-ll", Input::Workload(2000), "reachability", ADCE, 3.0, Some(2.0)),
+    row("reachability-ll", Input::Workload(2000), "reachability", ADCE, 5.0, Some(2.0)),
     row("arc-wide", Input::Workload(2000), "arc", ARC, 5.0, Some(2.0)),
     row("ten-lines", Input::TenLines, "memfree,fusion,cse,arc,reachability", CSE, 4.0, Some(5.0)),
     row("clang-cpp", Input::Cpp, "reachability", ADCE, 2.0, None),
