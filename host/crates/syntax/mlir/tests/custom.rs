@@ -104,6 +104,14 @@ fn written_locations_survive() {
     }
 }
 
+#[test]
+fn text_that_gains_locations_prints_the_same_again() {
+    let options = PrintOptions { locations: true, local_scope: true, ..PrintOptions::default() };
+    let once = text(&read("llvm.mlir.global weak @g() : i32 { llvm.return }").unwrap(), options);
+    assert!(once.contains("llvm.return loc("), "{once}");
+    assert_eq!(text(&read(&once).unwrap(), options), once);
+}
+
 /// `source` with a word or a mark dropped, doubled or replaced by another of its own.
 fn damage(source: &str, random: &mut fastrand::Rng) -> String {
     let mut pieces: Vec<&str> = Vec::new();

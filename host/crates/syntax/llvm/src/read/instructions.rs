@@ -144,9 +144,9 @@ impl Parser<'_> {
         }
         self.mark(b',')?;
         let position = self.token.start;
-        let mut indices = SmallVec::<[i64; 4]>::from_slice(&[self.number()? as i64]);
+        let mut indices = SmallVec::<[i64; 4]>::from_slice(&[self.index()?.into()]);
         while self.eat_operand_comma() {
-            indices.push(self.number()? as i64);
+            indices.push(self.index()?.into());
         }
         into.properties.set(name!("indices"), Attr::integer_array(64, indices.iter().copied()));
         match types::extracted(aggregate, indices.into_iter()) {

@@ -281,6 +281,12 @@ impl<'a> Parser<'a> {
         Ok(number)
     }
 
+    /// A position in an aggregate or a list.
+    pub fn index(&mut self) -> Parsed<u32> {
+        let position = self.token.start;
+        u32::try_from(self.number()?).or_else(|_| fail(position, "an index must fit 32 bits"))
+    }
+
     pub fn string(&mut self) -> Parsed<Cow<'a, [u8]>> {
         let token = self.take(Kind::String, "a string")?;
         Ok(unquote(self.text_of(token)))

@@ -13,7 +13,7 @@
 
 use dynpass_ir::Attr;
 
-use super::parser::{Parsed, Parser};
+use super::parser::{Parsed, Parser, fail};
 use crate::types::{COMMON, wrap_constant};
 
 impl Parser<'_> {
@@ -38,9 +38,16 @@ impl Parser<'_> {
 
     /// `, { 1, 0 }`.
     fn permutation(&mut self) -> Parsed<Attr> {
-        self.marks(b",{")?;
+        self.mark(b',')?;
+        let position = self.token.start;
+        self.mark(b'{')?;
         let mut indices = Vec::new();
-        self.list(b'}', |parser| parser.number().map(|index| indices.push(index as i64)))?;
+        self.list(b'}', |parser| parser.index().map(|index| indices.push(i64::from(index))))?;
+        let mut sorted = indices.clone();
+        sorted.sort_unstable();
+        if sorted == indices || !sorted.into_iter().eq(0..indices.len() as i64) {
+            return fail(position, "an order of uses must count from 0, name each use once and move some");
+        }
         Ok(Attr::integer_array(64, indices))
     }
 }

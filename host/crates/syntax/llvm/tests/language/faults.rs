@@ -35,6 +35,26 @@ fn no_named_block_is_taken_for_a_numbered_one() {
 }
 
 #[test]
+fn an_index_fits_32_bits() {
+    let array = "[18446744073709551615 x i8]";
+    for instruction in [
+        format!("extractvalue {array} undef, «9223372036854775809"),
+        format!("insertvalue [1 x {array}] undef, i8 0, 0, «4294967296"),
+    ] {
+        assert_refused(&format!("define void @f() {{ %a = {instruction} ret void }}"), "fit 32 bits");
+    }
+    assert_refused("@a = global i8 0 uselistorder ptr @a, { «9223372036854777634, 0 }", "fit 32 bits");
+}
+
+#[test]
+fn an_order_of_uses_is_a_permutation_that_moves_some() {
+    for indices in ["", "0", "0, 1", "1, 1", "2, 0"] {
+        let text = format!("define i8 @f(i8 %x) {{ ret i8 %x uselistorder i8 %x, «{{ {indices} }} }}");
+        assert_refused(&text, "an order of uses");
+    }
+}
+
+#[test]
 fn faults_at_the_top_level_are_located() {
     for (text, message) in [
         ("«hello", "expected a definition"),

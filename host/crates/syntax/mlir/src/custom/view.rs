@@ -223,31 +223,28 @@ impl<'a> View<'a> {
         self.region(printer, region, UNLABELLED)
     }
 
-    /// Whether reading would give the block this very terminator, if its text left that out.
-    fn is_implicit(&self, printer: &Printer, block: Block) -> bool {
+    /// The block's terminator, if reading would supply the same one where the text left it out.
+    fn implicit_terminator(&self, block: Block) -> Option<Op> {
         let body = self.body;
-        let (Some(name), Some(last)) = (&self.operation.terminator, body.last_op(block)) else {
-            return false;
-        };
+        let (name, last) = (self.operation.terminator.as_ref()?, body.last_op(block)?);
         let is_bare = |&region: &Region| {
             body.entry(region)
                 .is_some_and(|block| body.first_op(block).is_none() && body.arguments(block).is_empty())
         };
-        body.is(last, name)
+        let is_implicit = body.is(last, name)
             && body.operands(last).len() + body.results(last).len() + body.successors(last).len() == 0
             && body.properties(last).is_empty()
             && body.attributes(last).is_empty()
-            && body.regions(last).iter().all(is_bare)
-            && !printer.shows(body.origin(last))
+            && body.regions(last).iter().all(is_bare);
+        is_implicit.then_some(last)
     }
 
-    /// Whether the region has a block, but would be printed as `{}`.
-    pub fn looks_empty(&self, printer: &Printer, region: Region) -> bool {
+    /// Whether the region has a block, but would be printed as `{}` without locations. Printing them must not
+    /// change the answer, or text that gained them would print differently the second time.
+    pub fn looks_empty(&self, region: Region) -> bool {
         let body = self.body;
         let is_blank = |block| {
-            let is_alone = body.first_op(block) == body.last_op(block);
-            body.arguments(block).is_empty()
-                && (body.first_op(block).is_none() || is_alone && self.is_implicit(printer, block))
+            body.arguments(block).is_empty() && body.first_op(block) == self.implicit_terminator(block)
         };
         body.has(self.op, Traits::SINGLE_BLOCK) && body.entry(region).is_some_and(is_blank)
     }
@@ -258,8 +255,9 @@ impl<'a> View<'a> {
         let (entry, is_single) = (self.body.entry(region), self.body.has(self.op, Traits::SINGLE_BLOCK));
         fits(entry.is_some() || !is_single)?;
         let has_arguments = entry.is_some_and(|block| !self.body.arguments(block).is_empty());
+        let implicit = entry.and_then(|block| self.implicit_terminator(block));
         let style = RegionStyle {
-            terminator: style.terminator || !entry.is_some_and(|block| self.is_implicit(printer, block)),
+            terminator: style.terminator || implicit.is_none_or(|op| printer.shows(self.body.origin(op))),
             empty_block: !is_single && !has_arguments,
             ..style
         };

@@ -222,7 +222,7 @@ pub(super) fn elements(printer: &mut Printer, view: &View, elements: &[Element])
                     if let Some(&Element { directive: Directive::Regions(which), .. }) =
                         group.opened().first()
                     {
-                        fits(!view.regions(which).iter().any(|&region| view.looks_empty(printer, region)))?;
+                        fits(!view.regions(which).iter().any(|&region| view.looks_empty(region)))?;
                     }
                     self::elements(printer, view, taken)?;
                 }
