@@ -92,6 +92,17 @@ impl Tools {
         self.llvm("clang", &[flags, &common].concat(), source)?.required("clang")
     }
 
+    /// The C program that csmith makes from `seed`.
+    pub fn csmith(&self, seed: usize) -> Result<String> {
+        let seed = seed.to_string();
+        let generate = || {
+            // csmith writes `platform.info` where it runs, and fails if it finds another run's half written.
+            let folder = TempDir::new_in(self.scratch())?;
+            process::run("csmith".as_ref(), &["--seed", &seed], "", SECONDS, folder.path())
+        };
+        self.cached(&["csmith", &seed], generate)?.required("csmith")
+    }
+
     /// An input from `workloads.py`.
     pub fn workload(&self, name: &str, size: usize) -> Result<String> {
         let script = read(&project_path("tests/against-llvm/workloads.py"))?;

@@ -171,11 +171,8 @@ fn generated(family: Family, count: u64) -> Vec<Sample> {
 
 fn csmith(tools: &Tools, count: usize, flags: [&str; 3], pass: &str) -> Result<Vec<Sample>> {
     let program = |seed: usize| -> Result<Option<Sample>> {
-        let arguments = ["--seed", &seed.to_string()];
-        let source =
-            tools.cached(&["csmith", arguments[1]], || tools.run("csmith".as_ref(), &arguments, ""))?;
         let flags = [&["-I/usr/include/csmith"], &flags[..]].concat();
-        let text = prepared(tools, pass, &tools.clang("c", &flags, &source.required("csmith")?)?)?;
+        let text = prepared(tools, pass, &tools.clang("c", &flags, &tools.csmith(seed)?)?)?;
         let ends = behaviour::lli(tools, &text, behaviour::CSMITH_SECONDS)?.succeeded();
         Ok(ends.then(|| Sample::new(format!("csmith {seed}"), text, "ll")))
     };
